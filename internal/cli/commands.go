@@ -1,0 +1,17 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		// Sensor logs
+
+		// Live sensors
+
+		// Transformations
+
+		// Video
+
+		// Anything
+	}
+}

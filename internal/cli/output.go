@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/noether/noether/internal/atomicfile"
+)
+
+// An output is where a command's result goes: the -o file or standard output.
+type output struct{ path string }
+
+func (o *output) register(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVarP(&o.path, "output", "o", "", usage)
+}
+
+func (o *output) isFile() bool { return o.path != "" && o.path != "-" }
+
+// spare refuses an output that would replace one of the inputs. Commands call
+// it before any work.
+func (o *output) spare(inputs ...string) error {
+	if !o.isFile() {
+		return nil
+	}
+	target, err := os.Stat(o.path)
+	if err != nil || !target.Mode().IsRegular() {
+		return nil //nolint:nilerr // no file is there to be replaced
+	}
+	for _, input := range inputs {
+		if source, err := os.Stat(input); err == nil && os.SameFile(source, target) {
+			return wrongCall("the output %s would replace the input %s; choose another name", o.path, input)
+		}
+	}
+	return nil
+}
+
+// write passes the destination to fill. A file appears only if fill succeeds.
+func (o *output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
+	if o.isFile() {
+		return atomicfile.Write(o.path, fill)
+	}
+	buffer := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
+	if err := fill(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+func printJSON[T any](w io.Writer, summary T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(summary)
+}

@@ -1,0 +1,91 @@
+// Package cli is the noether command. Each subcommand has a file, which reads
+// flags, opens inputs, makes one library call and prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses.
+const (
+	exitFailure   = 1
+	exitWrongCall = 2
+)
+
+// An exitError asks for a certain exit status.
+type exitError struct {
+	error
+	status int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+// wrongCall reports a mistake on the command line.
+func wrongCall(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitWrongCall}
+}
+
+// Main runs the command line and returns the exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	root := newRoot()
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	status := exitFailure
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status = exit.status
+	} else if !started {
+		status = exitWrongCall
+	} else if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	root.PrintErrln("noether:", err)
+	if status == exitWrongCall {
+		root.PrintErrf("See '%s --help'.\n", cmd.CommandPath())
+	}
+	return status
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "noether",
+		Short:         "Learn what stays fixed in sensor data, and put it to work",
+		Example:       "  noether fill plant.csv -o whole.csv",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.AddCommand(commands()...)
+	return root
+}
+
+// newGroup returns a command that only holds others, as "transport" does.
+func newGroup(use, short, example string, members ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use: use, Short: short, Example: example, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	group.AddCommand(members...)
+	return group
+}
