@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/noether/noether/internal/archive"
+)
+
+// A shower prints what the file at path holds.
+type shower func(cmd *cobra.Command, path string, asJSON bool) error
+
+// showerFor picks by the kind of model. The empty kind is a log.
+func showerFor(kind string) shower {
+	switch kind {
+	case "":
+		return func(_ *cobra.Command, path string, _ bool) error { return fmt.Errorf("%s: not a Noether model", path) }
+
+	default:
+		return func(_ *cobra.Command, path string, _ bool) error {
+			return fmt.Errorf("%s: this release knows no model of kind %q; upgrade Noether", path, kind)
+		}
+	}
+}
+
+func newShowCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "show LOG|MODEL",
+		Short:   "Show how a log was read, or what a model holds",
+		Example: "  noether show plant.csv\n  noether show plant.npz --json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			kind, err := archive.Kind(args[0])
+			if err != nil {
+				return err
+			}
+			return showerFor(kind)(cmd, args[0], asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
