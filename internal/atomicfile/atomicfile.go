@@ -10,27 +10,30 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Write fills a temporary file beside path by calling write, and renames it to
 // path if that succeeds. A file that is replaced keeps its permissions, a
 // symbolic link is followed, and a device or pipe is written in place.
 func Write(path string, write func(io.Writer) error) error {
-	target := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
-	}
-	old, err := os.Stat(target)
+	old, err := os.Stat(path)
 	exists := err == nil
-	if exists && !old.Mode().IsRegular() {
-		file, err := os.OpenFile(target, os.O_WRONLY, 0)
+	if exists && (!old.Mode().IsRegular() || isDescriptor(path)) {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err != nil {
 			return describe(path, err)
 		}
+		defer file.Close()
 		return fill(file, path, write)
 	}
 
-	temporary := filepath.Join(filepath.Dir(target), ".noether-"+rand.Text()[:10]+".tmp")
+	target, err := follow(path)
+	if err != nil {
+		return describe(path, err)
+	}
+	folder, _ := filepath.Split(target)
+	temporary := folder + ".noether-" + rand.Text()[:10] + ".tmp"
 	mode := fs.FileMode(0o666)
 	if exists {
 		mode = old.Mode().Perm()
@@ -39,26 +42,54 @@ func Write(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return describe(path, err)
 	}
-	if err = fill(file, path, write); err == nil {
-		err = describe(path, os.Rename(temporary, target))
+	defer os.Remove(temporary)
+	defer file.Close()
+	if err := fill(file, path, write); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = os.Remove(temporary)
+	if exists {
+		_ = file.Chmod(mode) // undoes the umask, where the file system has permissions
+		// A power cut must not leave an empty file in place of the old one.
+		if err := file.Sync(); err != nil {
+			return describe(path, err)
+		}
 	}
-	return err
+	if err := file.Close(); err != nil {
+		return describe(path, err)
+	}
+	return describe(path, os.Rename(temporary, target))
 }
 
-// fill runs write on a buffer over file, then closes the file.
+// isDescriptor reports whether path names a stream that the shell has opened,
+// perhaps for appending to a file.
+func isDescriptor(path string) bool {
+	return path == "/dev/stdout" || path == "/dev/stderr" || strings.HasPrefix(path, "/dev/fd/")
+}
+
+// follow returns the end of a chain of symbolic links, which need not exist yet.
+func follow(path string) (string, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		next, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // it is not a link
+		}
+		if !filepath.IsAbs(next) {
+			folder, _ := filepath.Split(path)
+			next = folder + next // Join would resolve ".." without regard to links
+		}
+		path = next
+	}
+	return "", errors.New("too many symbolic links")
+}
+
+// fill runs write on a buffer over file.
 func fill(file *os.File, path string, write func(io.Writer) error) error {
 	buffer := bufio.NewWriterSize(named{file, path}, 1<<16)
-	err := write(buffer)
-	if err == nil {
-		err = buffer.Flush()
+	if err := write(buffer); err != nil {
+		return err
 	}
-	if closed := describe(path, file.Close()); err == nil {
-		err = closed
-	}
-	return err
+	return buffer.Flush()
 }
 
 // named reports write errors under the name that the user gave.
