@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 )
 
 // bench/kernel.py reads the operation, precision and shape from each name.
@@ -27,7 +29,7 @@ func benchmark[T Float](b *testing.B) {
 			for b.Loop() {
 				operation()
 			}
-			b.ReportMetric(float64(flops)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+			reportRate(b, flops)
 		})
 	}
 	// A shape is rows × depth × columns.
@@ -62,4 +64,29 @@ func benchmark[T Float](b *testing.B) {
 	}
 	x, y := normal[T](1, 1024).Data, make([]T, 1024)
 	run("Exp", "1024", len(x), func() { Exp(y, x) })
+}
+
+func BenchmarkPaths(b *testing.B) {
+	defer func() { active = detect() }()
+	const m, k, n = 1000, 256, 256
+	x, y, z := normal[float64](m, k), normal[float64](k, n), New[float64](m, n)
+	for active = detect(); active <= portable; active += 2 {
+		b.Run(setNames[active], func(b *testing.B) {
+			for b.Loop() {
+				Mul(z, x, y)
+			}
+			reportRate(b, 2*m*k*n)
+		})
+	}
+	b.Run("gonum", func(b *testing.B) {
+		x, y, z := mat.NewDense(m, k, x.Data), mat.NewDense(k, n, y.Data), mat.NewDense(m, n, z.Data)
+		for b.Loop() {
+			z.Mul(x, y)
+		}
+		reportRate(b, 2*m*k*n)
+	})
+}
+
+func reportRate(b *testing.B, flops int) {
+	b.ReportMetric(float64(flops)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 }

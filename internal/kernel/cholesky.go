@@ -7,11 +7,11 @@ import "math"
 // false, and leaves a spoiled, if a is not positive definite.
 func Cholesky[T Float](a Matrix[T]) bool {
 	must(a.is(a.Cols, a.Rows))
-	mirror(a, true)
+	mirror(a.Data, a.Stride, a.Rows, true)
 	if !factorRows(&a, 0, a.Rows) {
 		return false
 	}
-	mirror(a, false)
+	mirror(a.Data, a.Stride, a.Rows, false)
 	for i := range a.Rows {
 		clear(a.Row(i)[i+1:])
 	}
@@ -33,22 +33,24 @@ func factorRows[T Float](a *Matrix[T], lo, hi int) bool {
 		}
 		return true
 	}
-	s := strip[T]{alpha: -1, add: add, aStep: a.Stride, bStride: a.Stride}
-	for i := lo; i < hi; i++ {
-		// Starting every row at column lo keeps the vectors of one row in line
-		// with those of the next. What lands below the diagonal is never used.
-		row, above := a.Data[i*a.Stride+lo:][:n-lo], a.Data[lo*a.Stride:]
-		pivot := row[i-lo]
-		for p := range i - lo {
-			pivot -= above[p*a.Stride+i] * above[p*a.Stride+i]
+	var weights [leafRows]T
+	s := strip[T]{alpha: 1, aStep: 1, bStride: a.Stride}
+	block := a.Data[lo*a.Stride+lo:]
+	for i := range hi - lo {
+		pivot := block[i*s.bStride+i]
+		for p := range i {
+			above := block[p*s.bStride+i]
+			pivot -= above * above
+			weights[p] = -above
 		}
 		if !(pivot > 0 && float64(pivot) <= math.MaxFloat64) {
 			return false
 		}
-		if s.depth = i - lo; s.depth > 0 {
-			s.across(row, above[i:], above[lo:], 1, len(row), 1)
-		}
-		Scale(row, T(1/math.Sqrt(float64(pivot))), row)
+		// Starting every row at column lo keeps its vectors in line with those
+		// of the row above. What lands below the diagonal is never used.
+		weights[i] = 1
+		s.depth, s.alpha = i+1, T(1/math.Sqrt(float64(pivot)))
+		s.across(block[i*s.bStride:], weights[:], block, 1, n-lo, 1)
 	}
 	return true
 }
@@ -95,5 +97,5 @@ func CholeskyInvert[T Float](l Matrix[T]) {
 		rows := min(step, n-i)
 		MulTA(l.View(i, 0, rows, i+rows), x.View(i, i, n-i, rows), x.View(i, 0, n-i, i+rows))
 	}
-	mirror(l, true)
+	mirror(l.Data, l.Stride, l.Rows, true)
 }

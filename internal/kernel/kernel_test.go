@@ -8,10 +8,12 @@ import (
 	"testing"
 )
 
+var setNames = map[instructionSet]string{avx512: "avx512", avx2: "avx2", portable: "portable"}
+
 // onEveryPath runs a test in both precisions on each instruction set of this CPU.
 func onEveryPath(t *testing.T, single, double func(*testing.T)) {
 	defer func() { active = detect() }()
-	for set, name := range map[instructionSet]string{avx512: "avx512", avx2: "avx2", portable: "portable"} {
+	for set, name := range setNames {
 		if active = set; set >= detect() {
 			t.Run(name+"/float32", single)
 			t.Run(name+"/float64", double)

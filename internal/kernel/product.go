@@ -38,6 +38,8 @@ const (
 	panelBytes = 512 << 10 // the part of b that is in use, to fit the second-level cache
 	smallBytes = 32 << 10  // a b this small stays in the first-level cache as it is
 	packRows   = 64        // from this many rows on, copying a larger b pays
+
+	tinyElements = 16 * 16
 )
 
 func multiply[T Float](dst *Matrix[T], alpha T, a, b *Matrix[T], f form) {
@@ -66,6 +68,8 @@ func multiply[T Float](dst *Matrix[T], alpha T, a, b *Matrix[T], f form) {
 	s.cStride, s.aStride, s.aStep, s.bStride = dst.Stride, aStride, aStep, b.Stride
 	small := depth*b.Stride*sizeOf[T]() <= smallBytes
 	switch {
+	case f&transposeB != 0 && depth*cols <= tinyElements:
+		s.acrossTransposed(dst, a.Data, b)
 	case f&transposeB != 0 || !small && rows >= packRows:
 		s.blocked(dst, a.Data, b, f, true)
 	case small && rows <= 2*rowBlock:
@@ -113,11 +117,13 @@ func (s *strip[T]) pack(packed []T, b *Matrix[T], p, j, cols int, f form) {
 	widest := stripWidth[T]()
 	s.bStride = min(widest, (cols+7)&^7)
 	for done := 0; done < cols; done += widest {
-		to := Matrix[T]{s.depth, min(widest, cols-done), s.bStride, packed[done*s.depth:]}
+		to, width := packed[done*s.depth:], min(widest, cols-done)
 		if f&transposeB != 0 {
-			Transpose(to, b.View(j+done, p, to.Cols, to.Rows))
-		} else {
-			Copy(to, b.View(p, j+done, to.Rows, to.Cols))
+			transpose(to, s.bStride, b.Data[(j+done)*b.Stride+p:], b.Stride, width, s.depth)
+			continue
+		}
+		for row := range s.depth {
+			copy(to[row*s.bStride:][:width], b.Data[(p+row)*b.Stride+j+done:])
 		}
 	}
 }
@@ -129,6 +135,14 @@ func (s *strip[T]) across(c, a, b []T, rows, cols, colStride int) {
 	for j := 0; j < cols; j += widest {
 		s.run(c[j:], a, b[j*colStride:], rows, min(widest, cols-j))
 	}
+}
+
+// acrossTransposed computes a·bᵀ for a b so tiny that borrowing memory would cost more.
+func (s *strip[T]) acrossTransposed(dst *Matrix[T], a []T, b *Matrix[T]) {
+	var buffer [tinyElements]T
+	s.bStride = b.Rows
+	transpose(buffer[:], s.bStride, b.Data, b.Stride, b.Rows, b.Cols)
+	s.across(dst.Data, a, buffer[:], dst.Rows, dst.Cols, 1)
 }
 
 // multiplyByDots computes a·bᵀ when one side has too few rows to repay a transposition.
@@ -164,7 +178,7 @@ func GramAdd[T Float](dst Matrix[T], alpha T, a Matrix[T]) {
 	} else if n > 0 {
 		lowerGramAdd(dst, alpha, a)
 	}
-	mirror(dst, true)
+	mirror(dst.Data, dst.Stride, dst.Rows, true)
 }
 
 // lowerGramAdd follows the diagonal in steps of one vector, and spoils what is above it.
@@ -199,7 +213,13 @@ func MulVec[T Float](dst []T, a Matrix[T], x []T) {
 
 // MulVecT sets dst = aᵀ·x.
 func MulVecT[T Float](dst []T, a Matrix[T], x []T) {
-	multiply(&Matrix[T]{1, len(dst), len(dst), dst}, 1, &Matrix[T]{1, len(x), len(x), x}, &a, 0)
+	must(a.is(len(x), len(dst)))
+	if len(x) == 0 || len(a.Data)*sizeOf[T]() > 2*panelBytes {
+		multiply(&Matrix[T]{1, len(dst), len(dst), dst}, 1, &Matrix[T]{1, len(x), len(x), x}, &a, 0)
+		return
+	}
+	s := strip[T]{depth: len(x), alpha: 1, aStep: 1, bStride: a.Stride}
+	s.across(dst, x, a.Data, 1, len(dst), 1)
 }
 
 // RowDots sets dst[i] to the dot product of row i of a with row i of b.

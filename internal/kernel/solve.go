@@ -32,10 +32,8 @@ func SolveLower[T Float](b, l Matrix[T]) {
 	n := b.Rows
 	must(l.is(n, n) && b.is(n, b.Cols))
 	if n <= leafRows {
-		s := strip[T]{alpha: -1, add: add, aStep: 1, bStride: b.Stride}
 		for i := range n {
-			s.depth = i
-			s.substitute(b.Row(i), l.Row(i), b.Data, l.At(i, i))
+			substitute(&b, i, 0, i+1, l.Data[i*l.Stride:], 1)
 		}
 		return
 	}
@@ -53,10 +51,8 @@ func SolveLowerT[T Float](b, l Matrix[T]) {
 	n := b.Rows
 	must(l.is(n, n) && b.is(n, b.Cols))
 	if n <= leafRows {
-		s := strip[T]{alpha: -1, add: add, aStep: l.Stride, bStride: b.Stride}
 		for i := n - 1; i >= 0; i-- {
-			s.depth = n - 1 - i
-			s.substitute(b.Row(i), l.View(i+1, i, s.depth, 1).Data, b.View(i+1, 0, s.depth, b.Cols).Data, l.At(i, i))
+			substitute(&b, i, i, n, l.Data[i:], l.Stride)
 		}
 		return
 	}
@@ -69,12 +65,19 @@ func SolveLowerT[T Float](b, l Matrix[T]) {
 	}
 }
 
-// substitute sets row = (row - weightsᵀ·solved) / pivot.
-func (s *strip[T]) substitute(row, weights, solved []T, pivot T) {
-	if s.depth > 0 {
-		s.across(row, weights, solved, 1, len(row), 1)
+// substitute solves for row i of b, given its other rows from lo to hi. The
+// coefficient of row p is equation[p*step].
+func substitute[T Float](b *Matrix[T], i, lo, hi int, equation []T, step int) {
+	if b.Cols == 0 {
+		return
 	}
-	Scale(row, 1/pivot, row)
+	var weights [leafRows]T
+	for p := lo; p < hi; p++ {
+		weights[p] = -equation[p*step]
+	}
+	weights[i] = 1
+	s := strip[T]{depth: hi - lo, alpha: 1 / equation[i*step], aStep: 1, bStride: b.Stride}
+	s.across(b.Data[i*b.Stride:], weights[lo:], b.Data[lo*b.Stride:], 1, b.Cols, 1)
 }
 
 // SolveLowerVec sets b = L⁻¹·b.

@@ -19,7 +19,7 @@ func stripWidth[T Float]() int {
 	return 64 / sizeOf[T]()
 }
 
-// run checks no bounds.
+// run checks no bounds. If c is one row, it may be a row of b.
 func (s *strip[T]) run(c, a, b []T, rows, cols int) {
 	if Vectorised() {
 		stripAsm(Variant[T](), address(c), address(a), address(b), rows, cols, s.depth,
