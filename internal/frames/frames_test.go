@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/noether/noether/internal/archive"
 	"github.com/noether/noether/internal/frames"
 )
 
@@ -173,5 +174,41 @@ func TestStrip(t *testing.T) {
 	}
 	if big := got.Enlarge(2); !slices.Equal(big.Pix[6:12], []float32{1, 1, 255, 255, 2, 2}) {
 		t.Errorf("enlarged: %v", big)
+	}
+}
+
+func array[T archive.Number](t *testing.T, values []T, shape ...int) string {
+	t.Helper()
+	var file bytes.Buffer
+	must(t, archive.Write(&file, values, shape...))
+	return save(t, t.TempDir(), "clip.npy", file.Bytes())
+}
+
+func TestArrays(t *testing.T) {
+	expect(t, array(t, []uint8{1, 2, 3, 4}, 2, 1, 2), frames.Grey, 0, 1, 3)
+	expect(t, array(t, []uint8{9, 2, 3, 4}, 2, 2), frames.Grey, 0, 9)
+	expect(t, array(t, []uint16{257, 65535}, 2, 1, 1), frames.Grey, 1e-4, 1, 255)
+	expect(t, array(t, []float64{0.2, 1}, 2, 1, 1), frames.Grey, 1e-4, 51, 255)
+	expect(t, array(t, []float32{0.5, 90}, 2, 1, 1), frames.Grey, 0, 0.5, 90)
+	expect(t, array(t, []uint8{200, 100, 0}, 1, 1, 1, 3), frames.Grey, 1e-4, 118.5)
+	refuse(t, array(t, []uint8{1, 2}, 2), "not (2,)")
+}
+
+func TestPaint(t *testing.T) {
+	wheel := frames.Wheel(4, 1, []float32{0, 2, -1, 0}, []float32{0, 0, 0, -2}, 2)
+	if want := []float32{255, 255, 255, 255, 0, 0, 127.5, 255, 255, 127.5, 0, 255}; !slices.Equal(wheel.Pix, want) {
+		t.Errorf("wheel: got %v, want %v", wheel.Pix, want)
+	}
+	if got := frames.Signed(2, 1, []float32{0, 3}, frames.Extent([]float32{0, -3})).Pix; !slices.Equal(got, []float32{128, 255}) {
+		t.Errorf("signed: got %v", got)
+	}
+}
+
+func TestSquare(t *testing.T) {
+	f := frames.Frame{Width: 5, Height: 3, Channels: 1, Pix: slices.Repeat([]float32{99, 0, 3, 6, 99}, 3)}
+	for i, v := range f.Square(2).Pix {
+		if want := float32(1 + 4*(i%2)); math.Abs(float64(v-want)) > 1e-5 {
+			t.Errorf("pixel %d is %v, want %v", i, v, want)
+		}
 	}
 }

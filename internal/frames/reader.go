@@ -46,7 +46,7 @@ func Open(ctx context.Context, path string, channels int) (*Reader, error) {
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err
 		}
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, locate(path, err)
 	}
 	return r, nil
 }
@@ -64,6 +64,8 @@ func (r *Reader) open() error {
 	switch strings.ToLower(filepath.Ext(r.path)) {
 	case ".gif":
 		return r.openFile(newGIFDecoder)
+	case ".npy":
+		return r.openArray()
 	case ".y4m":
 		return r.openFile(newY4MDecoder)
 	}
@@ -99,7 +101,7 @@ func (r *Reader) Next() (Frame, error) {
 	case errors.Is(err, io.EOF):
 		return Frame{}, io.EOF
 	case err != nil:
-		return Frame{}, fmt.Errorf("%s: %w", r.place(), err)
+		return Frame{}, locate(r.place(), err)
 	case r.read == 0:
 		r.width, r.height = f.Width, f.Height
 	case f.Width != r.width || f.Height != r.height:
@@ -108,6 +110,14 @@ func (r *Reader) Next() (Frame, error) {
 	}
 	r.read++
 	return f.As(r.channels), nil
+}
+
+// locate names the place of an error, unless the array reader has done so.
+func locate(place string, err error) error {
+	if file, _, _ := strings.Cut(place, ": frame "); strings.Contains(err.Error(), file+": ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", place, err)
 }
 
 // place names the frame that is being read.
