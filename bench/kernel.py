@@ -3,7 +3,7 @@
 Usage, from the repository's root: python bench/kernel.py [PATTERN]
 
 PATTERN picks Go benchmarks, as in float64/Mul$/512. Each figure is the best
-of several short runs. Small products are repeated inside one NumPy call, and
+of short runs taken in turn. Small products are repeated inside one NumPy call, and
 the cost of a call from Python is taken off OpenBLAS's time.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import timeit
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
@@ -27,7 +28,7 @@ from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs
 from threadpoolctl import threadpool_info
 
-REPEATS = 5
+ROUNDS = 7
 SECONDS = 0.01
 
 Array = NDArray[np.float64]
@@ -67,17 +68,26 @@ def peer(operation: str, dtype: str, shape: list[int], batch: int) -> Callable[[
 
 
 def nanoseconds(call: Callable[[], object]) -> float:
-    """Return the best time of one call."""
-    number = max(1, int(SECONDS / min(timeit.repeat(call, number=1, repeat=2))))
-    return min(timeit.repeat(call, number=number, repeat=REPEATS)) / number * 1e9
+    """Return the time of one call, over a short run."""
+    number = max(1, int(SECONDS / timeit.timeit(call, number=1)))
+    return timeit.timeit(call, number=number) / number * 1e9
 
 
-def run_go(binary: str, pattern: str, *flags: str) -> list[tuple[str, float, float]]:
-    """Return the name, nanoseconds and GFLOP/s of each benchmark run."""
-    command = [binary, "-test.run=^$", "-test.cpu=1", f"-test.bench=Kernel/{pattern}", *flags]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+def time_noether(binary: str, pattern: str) -> list[tuple[str, float, float]]:
+    """Return the name, nanoseconds and GFLOP/s of each benchmark."""
+    flags = ["-test.run=^$", "-test.cpu=1", f"-test.bench=Kernel/{pattern}", f"-test.benchtime={SECONDS}s"]
+    output = subprocess.run([binary, *flags], check=True, capture_output=True, text=True).stdout
     lines = re.findall(r"BenchmarkKernel/(\S+)\s+\d+\s+(\S+) ns/op\s+(\S+) GFLOP/s", output)
     return [(name, float(time), float(rate)) for name, time, rate in lines]
+
+
+def time_peer(name: str, expected: float) -> tuple[float, float]:
+    """Return OpenBLAS's nanoseconds for a benchmark, and the share of them that is Python's."""
+    dtype, operation, size = name.split("/")
+    shape = [int(n) for n in size.split("x")]
+    batch = max(1, int(1e5 / expected)) if operation.startswith("Mul") else 1
+    overhead = nanoseconds(peer(operation, dtype, [2] * len(shape), 1))
+    return nanoseconds(peer(operation, dtype, shape, batch)) / batch, overhead / batch
 
 
 def main() -> None:
@@ -87,19 +97,22 @@ def main() -> None:
         sys.exit("This NumPy is not built on OpenBLAS.")
     print(f"OpenBLAS {libraries[0]['version']}, {libraries[0]['architecture']} kernels\n")
     pattern = sys.argv[1] if len(sys.argv) > 1 else ""
+    flops: dict[str, float] = {}
+    ours: dict[str, list[float]] = defaultdict(list)
+    theirs: dict[str, list[tuple[float, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         binary = os.path.join(folder, "kernel.test")
         subprocess.run(["go", "test", "-c", "-o", binary, "./internal/kernel"], check=True)
-        runs = run_go(binary, pattern, f"-test.benchtime={SECONDS}s", f"-test.count={REPEATS}")
+        for _ in range(ROUNDS):
+            for name, time, rate in time_noether(binary, pattern):
+                ours[name].append(rate)
+                flops[name] = time * rate
+                theirs[name].append(time_peer(name, time))
     print("| Operation | Noether, GFLOP/s | OpenBLAS, GFLOP/s | Ratio |\n|---|---|---|---|")
-    for name in dict.fromkeys(run[0] for run in runs):
-        ours, rate = min(run[1:] for run in runs if run[0] == name)
-        dtype, operation, size = name.split("/")
-        shape = [int(n) for n in size.split("x")]
-        batch = max(1, int(1e5 / ours)) if operation.startswith("Mul") else 1
-        overhead = nanoseconds(peer(operation, dtype, [2] * len(shape), 1))
-        ratio = (nanoseconds(peer(operation, dtype, shape, batch)) - overhead) / batch / ours
-        print(f"| {name} | {rate:.1f} | {rate / ratio:.1f} | {ratio:.2f} |")
+    for name, rates in ours.items():
+        total, overhead = map(min, zip(*theirs[name], strict=True))
+        peer_rate = flops[name] / (total - overhead)
+        print(f"| {name} | {max(rates):.1f} | {peer_rate:.1f} | {max(rates) / peer_rate:.2f} |")
 
 
 if __name__ == "__main__":

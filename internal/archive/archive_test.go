@@ -210,6 +210,8 @@ func TestModelMessages(t *testing.T) {
 	wantError(t, err, `m.npz: array "weights": its shape is (2, 3) and should be (3, any)`)
 	_, err = Get[int](m.Zip, "weights")
 	wantError(t, err, "whole numbers")
+	_, err = Get[uint8](m.Zip, "lags")
+	wantError(t, err, "holds int64 where whole numbers of type uint8")
 }
 
 func TestKind(t *testing.T) {

@@ -41,6 +41,19 @@ func typeCode[T Number]() string {
 	return letter + strconv.Itoa(int(unsafe.Sizeof(zero)))
 }
 
+// fitsIn reports whether converting to the type with this code can at worst round.
+func (h Header) fitsIn(code string) bool {
+	to := elementTypes[code]
+	switch from := h.Type[0]; {
+	case code[0] == 'f' || from == 'b':
+		return true
+	case from == code[0]:
+		return h.size <= to.size
+	default:
+		return from == 'u' && h.size < to.size
+	}
+}
+
 // reinterpret views the memory of values, which must be aligned for To.
 func reinterpret[To, From stored](values []From) []To {
 	n := len(values) * int(unsafe.Sizeof(From(0))) / int(unsafe.Sizeof(To(0)))

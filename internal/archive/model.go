@@ -90,7 +90,7 @@ func OpenModel[S any](path string, format Format) (*Model[S], error) {
 // from a pipe. A damaged model is an error.
 func Kind(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return "", nil //nolint:nilerr // whoever reads it as something else reports the cause
+		return "", nil // whoever reads it as something else reports the cause
 	}
 	file, size, err := openFile(path)
 	if err != nil {

@@ -88,7 +88,8 @@ func Read[T Number](a *Array) ([]T, error) {
 }
 
 // ReadRows fills dst, whose length is a multiple of a.RowLen(), with the rows
-// from leading index first on. Floats cannot be read as integers.
+// from leading index first on. An integer T must be able to hold every value
+// of the stored type.
 func ReadRows[T Number](dst []T, a *Array, first int) error {
 	if len(dst) == 0 {
 		return nil
@@ -98,8 +99,8 @@ func ReadRows[T Number](dst []T, a *Array, first int) error {
 		return at(a.name, fmt.Errorf("shape %s has no %d values from row %d on", FormatShape(a.Shape), len(dst), first))
 	}
 	code := typeCode[T]()
-	if a.Type[0] == 'f' && code[0] != 'f' {
-		return at(a.name, fmt.Errorf("the array holds %s where whole numbers are needed", a.Type))
+	if !a.fitsIn(code) {
+		return at(a.name, fmt.Errorf("the array holds %s where whole numbers of type %s are needed", a.Type, elementTypes[code].name))
 	}
 	switch {
 	case a.fortran:

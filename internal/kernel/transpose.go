@@ -10,7 +10,8 @@ func Transpose[T Float](dst, a Matrix[T]) {
 func transpose[T Float](dst []T, dstStride int, a []T, aStride, rows, cols int) {
 	const band = 32 // rows of a whose cache lines are in use at once
 	least := 32 / sizeOf[T]()
-	for i, n := 0, 0; i < rows; i += n {
+	var n int
+	for i := 0; i < rows; i += n {
 		if n = rows - i; n >= band+least {
 			n = band
 		}
