@@ -90,7 +90,9 @@ func (w *Workspace) decide(j int) Estimate {
 	if sum.second.mass > 0 || w.swayed[j] {
 		w.sendOnward(j)
 		for _, a := range s.out {
-			w.swayed[w.m.arcs[a].to] = true
+			if next := w.m.arcs[a].to; w.via[next] == a {
+				w.swayed[next] = true
+			}
 		}
 	}
 	return e

@@ -226,3 +226,29 @@ func TestIntervalsCoverNineInTen(t *testing.T) {
 		t.Errorf("coverage %.3f, mean squared error in SDs %.2f", covered, squares)
 	}
 }
+
+func TestCirclesOfMissingSensorsDoNotConfirmThemselves(t *testing.T) {
+	data := sample(random(1), 3000, circle)
+	got := make([]pairwise.Estimate, 4)
+	learn(t, data, circleLinks).NewWorkspace().Infer(got, []float64{nan, nan, nan, nan})
+	for j, e := range got {
+		if math.Abs(e.SD/deviation(data, j)-1) > 0.1 {
+			t.Errorf("sensor %d: SD %.3f with no evidence, want %.3f", j, e.SD, deviation(data, j))
+		}
+	}
+}
+
+func TestShortAndSortedTables(t *testing.T) {
+	for _, c := range []struct {
+		rows, steps int
+		bound       float64
+	}{{10, 10, 0.5}, {200, 200, 0.03}, {3000, 3000, 0.02}, {3000, 12, 0.02}} {
+		data := mat.NewDense(c.rows, 2, nil)
+		for i := range c.rows {
+			data.SetRow(i, sine(float64(i*c.steps/c.rows)/float64(c.steps)*2-1))
+		}
+		if got := worstError(learn(t, data, [][2]int{{0, 1}}), data, 1); !(got <= c.bound) {
+			t.Errorf("%d rows in %d steps: error %.3f", c.rows, c.steps, got)
+		}
+	}
+}

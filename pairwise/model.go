@@ -36,13 +36,18 @@ type link struct {
 	ends        [2]int
 	together    average // two halves of units × units
 	information float64
+	// lift says how much likelier than usual unit j of the second sensor is when
+	// unit i of the first is active, and the other way round.
+	lift matrix
 }
 
-// An arc is one direction of a link. Row i of lift says how much likelier than
-// usual each unit of the sensor to is, when unit i at the other end is active.
+// An arc is one direction of a link. Its vote is what a known sensor says along
+// it: the lift, with a row for each of that sensor's units, weakened where other
+// links say the same.
 type arc struct {
-	to   int
-	lift matrix
+	to          int
+	information float64
+	vote        matrix
 }
 
 // Sensors is the number of columns.
@@ -98,14 +103,21 @@ func (m *Model) prepare() {
 	parallel.For(len(m.links), func(k int) {
 		l := &m.links[k]
 		readings[k] = read(l.halves(m.units), blurs[l.ends[0]], blurs[l.ends[1]])
-		l.information = readings[k].information
+		l.information, l.lift = readings[k].information, readings[k].temper(1)
 	})
 	m.arcs = make([]arc, 2*len(m.links))
-	for k, share := range m.shares() {
-		a, b := m.links[k].ends[0], m.links[k].ends[1]
-		forth, back := readings[k].temper(share), kernel.New[float64](m.units, m.units)
+	shares := m.shares()
+	parallel.For(len(m.links), func(k int) {
+		l := &m.links[k]
+		forth, back := l.lift, kernel.New[float64](m.units, m.units)
+		if shares[k] < 0.999 {
+			forth = readings[k].temper(shares[k])
+		}
 		kernel.Transpose(back, forth)
-		m.arcs[2*k], m.arcs[2*k+1] = arc{b, forth}, arc{a, back}
+		m.arcs[2*k], m.arcs[2*k+1] = arc{l.ends[1], l.information, forth}, arc{l.ends[0], l.information, back}
+	})
+	for k, l := range m.links {
+		a, b := l.ends[0], l.ends[1]
 		m.sensors[a].out = append(m.sensors[a].out, 2*k)
 		m.sensors[b].out = append(m.sensors[b].out, 2*k+1)
 	}
@@ -121,6 +133,9 @@ func (s *sensor) prepare() {
 	}
 	floats.Scale(1/floats.Sum(s.prior), s.prior)
 	const rare, wide = 0.02, 0.125 // of a fair share of activity, and of the span
+	if s.mean.seen < 50 {
+		return // so few readings leave gaps by chance
+	}
 	visited := 0
 	for i, p := range s.prior {
 		if p*float64(n) > rare {
@@ -139,9 +154,6 @@ func (m *Model) shares() []float64 {
 	shares := make([]float64, len(m.links))
 	for k := range shares {
 		shares[k] = 1
-	}
-	if !m.hasCircle() {
-		return shares
 	}
 	// The chance is a link's conductance times the resistance between its ends.
 	n := len(m.sensors)
@@ -163,25 +175,4 @@ func (m *Model) shares() []float64 {
 		}
 	}
 	return shares
-}
-
-func (m *Model) hasCircle() bool {
-	parent := make(map[int]int)
-	root := func(j int) int {
-		for {
-			next, ok := parent[j]
-			if !ok {
-				return j
-			}
-			j = next
-		}
-	}
-	for _, l := range m.links {
-		a, b := root(l.ends[0]), root(l.ends[1])
-		if a == b {
-			return true
-		}
-		parent[b] = a
-	}
-	return false
 }

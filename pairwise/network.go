@@ -16,9 +16,11 @@ import (
 const (
 	batchRows = 256
 	// Rows go to the two halves of a link in runs, because neighbours in time
-	// are too alike to test each other.
-	streamRun  = 32 // rows in a run of a stream
-	tableRuns  = 32 // runs in a table
+	// are too alike to test each other. The runs are short enough for both
+	// halves to meet every part of a slow sweep.
+	streamRun = 16  // rows in a run of a stream
+	tableRuns = 256 // runs in a table
+	// A table is presented until this many rows have passed, within mostPasses.
 	settleRows = 20000
 	mostPasses = 4
 )
@@ -131,7 +133,7 @@ func (n *Network) Fit(ctx context.Context, data *mat.Dense) (*Model, error) {
 				}
 				n.report(pass*rows+k, passes*rows)
 			}
-			n.present(data.RawRowView(i), i*tableRuns/rows)
+			n.present(data.RawRowView(i), i*min(tableRuns, rows)/rows)
 		}
 	}
 	n.flush()
@@ -167,7 +169,8 @@ func (n *Network) present(row []float64, run int) {
 	for j, x := range row {
 		n.sensors[j].waiting = append(n.sensors[j].waiting, x)
 	}
-	n.halves = append(n.halves, uint8(run%2))
+	// Multiples of the golden ratio alternate without a period that a sensor could share.
+	n.halves = append(n.halves, uint8(uint64(run)*0x9e3779b97f4a7c15>>63))
 	n.rows++
 	if len(n.halves) == batchRows {
 		n.flush()

@@ -21,6 +21,7 @@ import (
 
 // Limits on a network's size.
 const (
+	MaxSensors = 4096
 	MaxUnits   = 1000    // in one population
 	MaxWeights = 1 << 25 // in all links together
 )
@@ -31,7 +32,7 @@ type Config struct {
 	// are none, they are found from the data, at most two for each sensor on average.
 	Links [][2]int
 	// Units is the size of each population. Zero means 100, or 50 if there are
-	// more than 50 sensors or 100 given links.
+	// more than 50 sensors or 100 given links. [Learn] takes no more than one for every two rows.
 	Units int
 	// Memory is about how many of the latest rows a network remembers. With
 	// zero, every row counts, in proportion to how late it came.
@@ -44,6 +45,10 @@ type Config struct {
 
 // Learn makes a model of data, whose rows may be in any order and need not be complete.
 func Learn(ctx context.Context, data *mat.Dense, cfg Config) (*Model, error) {
+	if cfg.Units == 0 && data != nil {
+		rows, sensors := data.Dims()
+		cfg.Units = min(usualUnits(sensors, len(cfg.Links)), max(rows/2, som.Active))
+	}
 	n, err := NewNetwork(ctx, data, cfg)
 	if err != nil {
 		return nil, err
@@ -58,10 +63,10 @@ func (c *Config) settle(sensors int) error {
 		links = forests * (sensors - 1)
 	}
 	if c.Units == 0 {
-		c.Units = 100
-		if sensors > 50 || links > 100 {
-			c.Units = 50
-		}
+		c.Units = usualUnits(sensors, len(c.Links))
+	}
+	if sensors > MaxSensors {
+		return fmt.Errorf("%d sensors are too many: the limit is %d", sensors, MaxSensors)
 	}
 	if c.Memory < 0 {
 		return errors.New("the memory cannot be negative")
@@ -70,6 +75,13 @@ func (c *Config) settle(sensors int) error {
 		return err
 	}
 	return checkLinks(c.Links, sensors)
+}
+
+func usualUnits(sensors, links int) int {
+	if sensors > 50 || links > 100 {
+		return 50
+	}
+	return 100
 }
 
 func checkSize(units, links int) error {

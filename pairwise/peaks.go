@@ -3,7 +3,7 @@ package pairwise
 import "math"
 
 const (
-	valley    = 0.1  // of the typical support: less than this parts two peaks
+	valley    = 0.03 // of the typical support: less than this parts two peaks
 	rival     = 0.1  // of the main peak's activity: more than this is a second root
 	sharpPeak = 3.0  // in active units: about as narrow as the response to one value
 	tail      = 0.05 // of the activity, on either side of an interval

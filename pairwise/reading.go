@@ -106,10 +106,11 @@ func read(halves [2]matrix, a, b blurs) reading {
 	for l := range blurWidths {
 		lifts := [2]matrix{lift(halves[0], a[l], b[l]), lift(halves[1], a[l], b[l])}
 		score := information(lifts, 0.03)
-		if score <= best {
-			break
+		if score > best {
+			level, best, chosen = l, score, lifts
+		} else if best > 0.5 {
+			break // a weak link's score is too ragged to stop at its first fall
 		}
-		level, best, chosen = l, score, lifts
 	}
 	r := reading{information: math.Inf(-1)}
 	for _, doubt := range doubts {
@@ -125,13 +126,11 @@ func read(halves [2]matrix, a, b blurs) reading {
 	return r
 }
 
-// temper gives the lift, in place, its share of the say and its doubt.
+// temper returns the lift with its share of the say, and its doubt.
 func (r reading) temper(share float64) matrix {
+	out := kernel.New[float64](r.lift.Rows, r.lift.Cols)
 	for at, v := range r.lift.Data {
-		if share < 0.999 {
-			v = math.Pow(v, share)
-		}
-		r.lift.Data[at] = (1-r.doubt)*v + r.doubt
+		out.Data[at] = (1-r.doubt)*math.Pow(v, share) + r.doubt
 	}
-	return r.lift
+	return out
 }

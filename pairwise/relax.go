@@ -1,7 +1,6 @@
 package pairwise
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,11 +9,10 @@ import (
 	"github.com/noether/noether/som"
 )
 
-// Activity goes round a circle of missing sensors until it changes by less than
-// settled, but not for ever, since each round makes it surer of itself.
+// Values of Workspace.via that are not arcs.
 const (
-	settled    = 1e-2
-	mostSweeps = 4
+	outside = -1
+	origin  = -2
 )
 
 // A Workspace holds the memory for inference on one goroutine, so that a row
@@ -27,7 +25,8 @@ type Workspace struct {
 	belief   matrix         // a row for each sensor: its inferred activity
 	message  matrix         // a row for each arc: the input that it gives
 	group    []int          // missing sensors that are linked to one another
-	rank     []int          // one more than a sensor's place in group, or zero
+	via      []int          // the arc by which a sensor joined the group
+	frontier []int          // arcs that may lead out of the group
 	done     []bool
 	swayed   []bool
 	summary  []summary
@@ -42,7 +41,8 @@ func (m *Model) NewWorkspace() *Workspace {
 	return &Workspace{
 		m: m, known: make([]bool, n), response: make([]som.Activity, n),
 		belief: kernel.New[float64](n, m.units), message: kernel.New[float64](len(m.arcs), m.units),
-		group: make([]int, 0, n), rank: make([]int, n), done: make([]bool, n), swayed: make([]bool, n),
+		group: make([]int, 0, n), via: slices.Repeat([]int{outside}, n), frontier: make([]int, 0, len(m.links)),
+		done: make([]bool, n), swayed: make([]bool, n),
 		summary: make([]summary, n), peaks: make([]peak, 0, m.units), results: make([]Estimate, n),
 		scratch: [2][]float64{make([]float64, m.units), make([]float64, m.units)},
 	}
@@ -63,90 +63,91 @@ func (w *Workspace) clamp(row []float64, outputs int) {
 
 // relax settles the activity of the unknown sensor start, and of all unknown
 // sensors that it reaches without passing a known one. This is belief
-// propagation: a sensor tells each neighbour what it has from the others, so on
-// a tree one sweep in and out is exact.
+// propagation: a sensor tells each neighbour what it has from the others, and
+// one sweep in and out brings a tree to rest.
 func (w *Workspace) relax(start int) {
-	circle := w.gather(start)
-	for range mostSweeps {
-		change := 0.0
-		for _, j := range slices.Backward(w.group) {
-			for _, a := range w.m.sensors[j].out {
-				if rank := w.rank[w.m.arcs[a].to]; rank > 0 && rank < w.rank[j] {
-					change = max(change, w.send(j, a))
-				}
-			}
-		}
-		for _, j := range w.group {
-			change = max(change, w.sendOnward(j))
-		}
-		if !circle || change < settled {
-			return
-		}
+	w.gather(start)
+	for _, j := range slices.Backward(w.group[1:]) {
+		w.send(j, w.via[j]^1)
 	}
-}
-
-// gather finds start's group and gives each member the input from its known
-// neighbours. It reports whether the group has a circle.
-func (w *Workspace) gather(start int) (circle bool) {
 	for _, j := range w.group {
-		w.rank[j] = 0
+		w.sendOnward(j)
 	}
-	w.group, w.rank[start] = append(w.group[:0], start), 1
-	inner, input := 0, w.scratch[0]
-	for at := 0; at < len(w.group); at++ {
-		s, belief := &w.m.sensors[w.group[at]], w.belief.Row(w.group[at])
-		copy(belief, s.prior)
-		for _, a := range s.out {
-			other := w.m.arcs[a].to
-			if w.known[other] {
-				clear(input)
-				for k, level := range w.response[other].Levels {
-					kernel.Axpy(input, level, w.m.arcs[a^1].lift.Row(w.response[other].First+k))
-				}
-				kernel.MulElem(belief, belief, input)
-				normalise(belief)
-				continue
-			}
-			inner++
-			for i, message := 0, w.message.Row(a); i < len(message); i++ {
-				message[i] = 1
-			}
-			if w.rank[other] == 0 {
-				w.group = append(w.group, other)
-				w.rank[other] = len(w.group)
-			}
-		}
-	}
-	return inner/2 >= len(w.group)
 }
 
-// sendOnward sends from sensor j to its neighbours that come later in the group.
-func (w *Workspace) sendOnward(j int) (change float64) {
+// gather grows start's group along the strongest links. A known sensor opens any
+// circle that it is on. A circle of unknown ones loses its weakest link, since
+// activity going round it would confirm itself.
+func (w *Workspace) gather(start int) {
+	for _, j := range w.group {
+		w.via[j] = outside
+	}
+	w.group, w.frontier = w.group[:0], w.frontier[:0]
+	w.join(start, origin)
+	for len(w.frontier) > 0 {
+		best, last := 0, len(w.frontier)-1
+		for k, a := range w.frontier {
+			if w.m.arcs[a].information > w.m.arcs[w.frontier[best]].information {
+				best = k
+			}
+		}
+		a := w.frontier[best]
+		w.frontier[best], w.frontier = w.frontier[last], w.frontier[:last]
+		if j := w.m.arcs[a].to; w.via[j] == outside {
+			fill(w.message.Row(a), 1)
+			fill(w.message.Row(a^1), 1)
+			w.join(j, a)
+		}
+	}
+}
+
+// join adds sensor j to the group, with the input from its known neighbours.
+func (w *Workspace) join(j, via int) {
+	w.group, w.via[j] = append(w.group, j), via
+	belief, input := w.belief.Row(j), w.scratch[0]
+	copy(belief, w.m.sensors[j].prior)
 	for _, a := range w.m.sensors[j].out {
-		if w.rank[w.m.arcs[a].to] > w.rank[j] {
-			change = max(change, w.send(j, a))
+		other := w.m.arcs[a].to
+		if w.known[other] {
+			response := &w.response[other]
+			kernel.MulVecT(input, w.m.arcs[a^1].vote.View(response.First, 0, som.Active, len(input)), response.Levels[:])
+			kernel.MulElem(belief, belief, input)
+			normalise(belief)
+		} else if w.via[other] == outside {
+			w.frontier = append(w.frontier, a)
 		}
 	}
-	return change
 }
 
-// send renews the input along arc a, which starts at sensor j, and returns how
-// far that moved the activity at its end.
-func (w *Workspace) send(j, a int) (change float64) {
-	own, input := w.scratch[0], w.scratch[1]
+// sendOnward sends from sensor j to those that joined the group through it.
+func (w *Workspace) sendOnward(j int) {
+	for _, a := range w.m.sensors[j].out {
+		if w.via[w.m.arcs[a].to] == a {
+			w.send(j, a)
+		}
+	}
+}
+
+// send renews the input along arc a, which starts at sensor j.
+func (w *Workspace) send(j, a int) {
+	own := w.scratch[0]
 	floats.DivTo(own, w.belief.Row(j), w.message.Row(a^1))
 	normalise(own)
-	kernel.MulVecT(input, w.m.arcs[a].lift, own)
-	belief, message, renewed := w.belief.Row(w.m.arcs[a].to), w.message.Row(a), own
-	floats.DivTo(renewed, input, message)
-	kernel.MulElem(renewed, renewed, belief)
-	normalise(renewed)
-	for i, b := range renewed {
-		change += math.Abs(b - belief[i])
+	belief, message := w.belief.Row(w.m.arcs[a].to), w.message.Row(a)
+	floats.Div(belief, message)
+	if lift := w.m.links[a/2].lift; a%2 == 0 {
+		kernel.MulVecT(message, lift, own)
+	} else {
+		kernel.MulVec(message, lift, own)
 	}
-	copy(belief, renewed)
-	copy(message, input)
-	return change
+	kernel.MulElem(belief, belief, message)
+	normalise(belief)
 }
 
 func normalise(activity []float64) { kernel.Scale(activity, 1/floats.Sum(activity), activity) }
+
+func fill(dst []float64, x float64) {
+	for i := range dst {
+		dst[i] = x
+	}
+}

@@ -58,8 +58,8 @@ func (m *Model) loadSensors(z *archive.Zip, prefix string) error {
 		return err
 	}
 	sensors, units := header.Rows(), header.RowLen()
-	if sensors == 0 {
-		return errors.New("it has no sensors")
+	if sensors == 0 || sensors > MaxSensors {
+		return fmt.Errorf("it has %d sensors", sensors)
 	}
 	if err := checkSize(units, 0); err != nil {
 		return err
