@@ -26,7 +26,7 @@ func square(x float64) []float64 { return []float64{x, x * x} }
 func cube(x float64) []float64   { return []float64{x, x * x * x} }
 func sine(x float64) []float64   { return []float64{x, math.Sin(3 * x)} }
 func tree(x float64) []float64 {
-	return []float64{x, x * x * x, math.Pow(x, 6), math.Sin(3 * x), math.Pow(x-x*x*x, 2)}
+	return []float64{x, x * x * x, math.Pow(x, 6), math.Sin(3 * x), (x - x*x*x) * (x - x*x*x)}
 }
 
 func circle(x float64) []float64 {
@@ -161,7 +161,7 @@ func TestAnotherSensorDecidesTheRoot(t *testing.T) {
 			t.Errorf("x = %.2f with a hint: %+v", x, got[0])
 		}
 		w.Infer(got, []float64{nan, x * x, nan, nan})
-		if math.Abs(got[3].Value+math.Pow(got[0].Value, 3)) > 0.03 {
+		if math.Abs(got[3].Value+cube(got[0].Value)[1]) > 0.03 {
 			t.Errorf("x = ±%.2f: the chosen roots disagree: %+v", x, got)
 		}
 	}

@@ -203,3 +203,14 @@ func TestAnyTableIsFilledWithNumbers(t *testing.T) {
 		}
 	})
 }
+
+func TestAFarShutdownLeavesUnitsForTheRest(t *testing.T) {
+	rng := random(1)
+	data := sample(rng, 3000, cube)
+	for i := range 150 {
+		data.SetRow(1000+i, []float64{-1e6, -9999})
+	}
+	if got := worstError(learn(t, data, nil), sample(rng, 1000, cube), 1); !(got < 0.05) {
+		t.Errorf("error %.3f", got)
+	}
+}

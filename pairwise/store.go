@@ -107,7 +107,7 @@ func (m *Model) loadLinks(z *archive.Zip, prefix string) error {
 // bounded reads an array whose values must lie between zero and most.
 func bounded[T float32 | float64](z *archive.Zip, name string, most T, shape ...int) ([]T, error) {
 	values, err := archive.Get[T](z, name, shape...)
-	if at := slices.IndexFunc(values, func(v T) bool { return !(v >= 0 && v <= most) }); at >= 0 {
+	if at := slices.IndexFunc(values, func(v T) bool { return !finite(float64(v)) || v < 0 || v > most }); at >= 0 {
 		return nil, fmt.Errorf("%s holds the impossible value %g", name, values[at])
 	}
 	return values, err

@@ -3,6 +3,8 @@ package som
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // largest bounds the values that are learned from, so that spans stay finite.
@@ -87,9 +89,18 @@ func spread(sorted []float64, units int) Tents {
 	}
 	pieces := min(last, 2*units)
 	knot := func(k int) float64 { return sorted[k*last/pieces] }
+	claims := make([]float64, pieces)
+	for k := range claims {
+		claims[k] = math.Sqrt(knot(k+1) - knot(k))
+	}
+	// The gap to a far cluster, such as a shutdown, must not take most units.
+	ordinary := floats.Sum(slices.Sorted(slices.Values(claims))[:max(pieces-2, 0)])
 	length := make(Tents, pieces+1)
-	for k := range pieces {
-		length[k+1] = length[k] + math.Sqrt(knot(k+1)-knot(k))
+	for k, claim := range claims {
+		if ordinary > 0 {
+			claim = min(claim, ordinary*max(0.08, 2/float64(units), 4/float64(pieces)))
+		}
+		length[k+1] = length[k] + claim
 	}
 	for i := range units - 1 {
 		k, fraction := length.Locate(length[pieces]*float64(i)/float64(units-1), Clamp)

@@ -39,7 +39,8 @@ func (s *Sums) Weight() float64 { return s.Products[0] }
 // AddRow adds one row's co-activations. It skips a row that gives any term a
 // NaN or infinite activity.
 func (s *Sums) AddRow(row []float64, weight float64) {
-	active := append(s.active[:0], feature{0, 1})
+	active := s.active[:0]
+	active = append(active, feature{0, 1})
 	for k := range s.Terms {
 		active = s.Terms[k].activate(active, s.first[k], row)
 	}
