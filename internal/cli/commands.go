@@ -11,6 +11,7 @@ func commands() []*cobra.Command {
 		// Transformations
 
 		// Video
+		newSceneCommand(),
 
 		// Anything
 		newShowCommand(),

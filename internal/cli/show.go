@@ -17,6 +17,9 @@ func showerFor(kind string) shower {
 	case "":
 		return func(_ *cobra.Command, path string, _ bool) error { return fmt.Errorf("%s: not a Noether model", path) }
 
+	case "scene":
+		return showScene
+
 	default:
 		return func(_ *cobra.Command, path string, _ bool) error {
 			return fmt.Errorf("%s: this release knows no model of kind %q; upgrade Noether", path, kind)

@@ -38,7 +38,8 @@ type Reader struct {
 }
 
 // Open starts to read the clip at path as [Grey] or [Colour] frames. The
-// images of a folder come in natural order: frame2 before frame10.
+// images of a folder come in natural order: frame2 before frame10. The path
+// "-" is Y4M on standard input.
 func Open(ctx context.Context, path string, channels int) (*Reader, error) {
 	r := &Reader{ctx: ctx, path: path, channels: channels, close: func() {}}
 	if err := r.open(); err != nil {
@@ -51,7 +52,11 @@ func Open(ctx context.Context, path string, channels int) (*Reader, error) {
 	return r, nil
 }
 
-func (r *Reader) open() error {
+func (r *Reader) open() (err error) {
+	if r.path == "-" {
+		r.decoder, err = newY4MDecoder(os.Stdin, r.channels)
+		return err
+	}
 	info, err := os.Stat(r.path)
 	switch {
 	case err != nil:
