@@ -18,11 +18,15 @@ linters:
   settings:
     gocritic:
       disabled-checks:
+        - appendAssign
         - captLocal # matrices keep the capitals that they have in the equations
         - ifElseChain
     nolintlint:
       require-explanation: true
       require-specific: true
+    staticcheck:
+      # The quick fixes (QF) are matters of taste, and negating a comparison changes what NaN does.
+      checks: [all, -QF*, -ST1003]
     revive:
       rules:
         - name: context-as-argument
