@@ -11,12 +11,9 @@ import (
 // A shower prints what the file at path holds.
 type shower func(cmd *cobra.Command, path string, asJSON bool) error
 
-// showerFor picks by the kind of model. The empty kind is a log.
+// showerFor picks by the kind of model.
 func showerFor(kind string) shower {
 	switch kind {
-	case "":
-		return func(_ *cobra.Command, path string, _ bool) error { return fmt.Errorf("%s: not a Noether model", path) }
-
 	case "scene":
 		return showScene
 
@@ -29,19 +26,27 @@ func showerFor(kind string) shower {
 
 func newShowCommand() *cobra.Command {
 	var asJSON bool
+	var reading logFlags
 	cmd := &cobra.Command{
-		Use:     "show LOG|MODEL",
+		Use:     "show LOG...|MODEL",
 		Short:   "Show how a log was read, or what a model holds",
 		Example: "  noether show plant.csv\n  noether show plant.npz --json",
-		Args:    cobra.ExactArgs(1),
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kind, err := archive.Kind(args[0])
 			if err != nil {
 				return err
 			}
+			if kind == "" {
+				return showLog(cmd, &reading, args, asJSON)
+			}
+			if len(args) > 1 {
+				return wrongCall("%s is a model, which is shown alone", args[0])
+			}
 			return showerFor(kind)(cmd, args[0], asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	reading.register(cmd)
 	return cmd
 }

@@ -1,0 +1,295 @@
+// Package sniff finds how delimited text is laid out: its punctuation, its
+// header and units, and where its data begins.
+package sniff
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/noether/noether/table/internal/cell"
+	"github.com/noether/noether/table/internal/delim"
+	"github.com/noether/noether/table/internal/stamp"
+)
+
+// NoHeader as [Options.Header] says that the first row is data.
+const NoHeader = -1
+
+// Options overrule what would be found.
+type Options struct {
+	Dialect delim.Dialect // either field may be zero
+	Header  int           // the header's line, from 1
+	Names   []string      // the columns of text that is nothing but data
+}
+
+// A Row is a record with its place.
+type Row struct {
+	Cells        []string
+	Start, End   int64 // without the line end
+	Record, Line int   // from 0
+}
+
+// A Head is what stands above the data, with a sample of the data.
+type Head struct {
+	Dialect          delim.Dialect
+	Width            int
+	Names, Units     []string // Width long; empty strings where there are none
+	Above            []Row
+	NameRow, UnitRow int // in Above, or -1
+	Body             Row // the place of the first row of data
+	Sample           []Row
+}
+
+const (
+	headRecords = 400
+	headBytes   = 4 << 20
+	// Rows are also sampled at this many places further down.
+	samplePlaces, rowsPerPlace = 8, 12
+)
+
+// Read examines the start of text.
+func Read(text *io.SectionReader, opts Options) (Head, error) {
+	h := Head{Dialect: opts.Dialect, NameRow: -1, UnitRow: -1}
+	start, err := h.readStart(text)
+	if err != nil {
+		return h, err
+	}
+	if h.Dialect.Delimiter == 0 {
+		h.Dialect.Delimiter = findDelimiter(start, h.Dialect.LineEnd)
+	}
+	rows := readRows(start, h.Dialect, headRecords+max(opts.Header, 0))
+	if len(rows) > 0 && len(rows[0].Cells) > maxWidth {
+		return h, fmt.Errorf("it has %d columns, and the limit is %d", len(rows[0].Cells), maxWidth)
+	}
+	first := 0
+	if opts.Names != nil {
+		h.Names, h.Width = slices.Clone(opts.Names), len(opts.Names)
+	} else if first, err = h.findHeader(rows, opts.Header); err != nil {
+		return h, err
+	}
+	if h.Width > maxWidth {
+		return h, fmt.Errorf("it has %d columns, and the limit is %d", h.Width, maxWidth)
+	}
+	if first >= len(rows) {
+		return h, errors.New("it has no rows of data")
+	}
+	h.Names = append(h.Names, make([]string, max(0, h.Width-len(h.Names)))...)[:h.Width]
+	h.Units = append(h.Units, make([]string, max(0, h.Width-len(h.Units)))...)[:h.Width]
+	h.Above, h.Body = rows[:first], rows[first]
+	for _, row := range rows[first:] {
+		if filled(row.Cells) > 0 && !isComment(row.Cells) && (h.NameRow < 0 || !slices.Equal(row.Cells, rows[h.NameRow].Cells)) {
+			h.Sample = append(h.Sample, row)
+		}
+	}
+	h.sampleFurther(text, rows[len(rows)-1].End)
+	return h, nil
+}
+
+// maxWidth is the most columns that a table may have.
+const maxWidth = 100_000
+
+// readStart returns whole records from the start of text, and finds the line end.
+func (h *Head) readStart(text *io.SectionReader) ([]byte, error) {
+	for size := int64(64 << 10); ; size *= 4 {
+		start := make([]byte, min(size, text.Size()))
+		if len(start) == 0 {
+			return nil, errors.New("it is empty")
+		}
+		if n, err := text.ReadAt(start, 0); n < len(start) {
+			return nil, err
+		}
+		feeds, pairs := bytes.Count(start, []byte("\n")), bytes.Count(start, []byte("\r\n"))
+		lineEnd := "\n"
+		if returns := bytes.Count(start, []byte("\r")) - pairs; returns > 2*feeds {
+			lineEnd = "\r"
+		} else if pairs > feeds/2 {
+			lineEnd = "\r\n"
+		}
+		last := []byte(lineEnd[len(lineEnd)-1:])
+		lines := bytes.Count(start, last)
+		if size < text.Size() {
+			if lines == 0 && size >= delim.MaxRecord {
+				return nil, fmt.Errorf("line 1: %w", delim.ErrLongRecord)
+			}
+			if lines < 3 && size <= delim.MaxRecord || size < headBytes && lines < headRecords/4 {
+				continue
+			}
+			start = start[:bytes.LastIndex(start, last)+1]
+		}
+		if h.Dialect.LineEnd == "" {
+			h.Dialect.LineEnd = lineEnd
+		}
+		return start, nil
+	}
+}
+
+func readRows(text []byte, dialect delim.Dialect, most int) []Row {
+	var rows []Row
+	var records delim.Records
+	for records.Reset(text, dialect); len(rows) < most && records.Scan(); {
+		records.Split()
+		records.Cells = records.Cells[:min(len(records.Cells), 10*maxWidth)]
+		rows = append(rows, Row{records.Strings(), int64(records.Start), int64(records.End), records.Index, records.Line})
+	}
+	return rows
+}
+
+// sampleFurther adds rows from the rest of the text. Their lines are not known.
+func (h *Head) sampleFurther(text *io.SectionReader, from int64) {
+	span := max(1, from/int64(len(h.Above)+len(h.Sample)+1)) * (rowsPerPlace + 2)
+	if text.Size()-from < 4 {
+		return
+	}
+	piece := make([]byte, span)
+	for place := int64(1); place <= samplePlaces; place++ {
+		n, _ := text.ReadAt(piece, max(from, from+(text.Size()-from)*place/samplePlaces-span)) // the full read reports faults
+		rows := readRows(piece[:n], h.Dialect, rowsPerPlace+2)
+		for _, row := range rows[min(1, len(rows)):max(len(rows)-1, min(1, len(rows)))] {
+			if len(row.Cells) >= len(h.Body.Cells) && filled(row.Cells) > 0 && !isComment(row.Cells) {
+				h.Sample = append(h.Sample, Row{Cells: row.Cells, Record: -1, Line: -1})
+			}
+		}
+	}
+}
+
+// findDelimiter picks the delimiter that cuts the text into the most regular
+// rows of the most readable cells.
+func findDelimiter(text []byte, lineEnd string) byte {
+	if rest, ok := bytes.CutPrefix(bytes.TrimPrefix(text, []byte(`"`)), []byte("sep=")); ok && len(rest) > 1 && rest[0] != '\n' {
+		return rest[0]
+	}
+	best, bestScore := byte(','), 0.0
+	for _, delimiter := range []byte{'\t', ';', '|', ',', delim.Blanks} {
+		if bytes.IndexByte(text, delimiter) < 0 && (delimiter != delim.Blanks || best != '\t') {
+			continue
+		}
+		if score := fit(text, delim.Dialect{Delimiter: delimiter, LineEnd: lineEnd}); score > bestScore {
+			best, bestScore = delimiter, score
+		}
+		if bestScore > 0.95 {
+			break
+		}
+	}
+	// One column with decimal commas has a header of one cell.
+	if first, rest, _ := bytes.Cut(text, []byte(lineEnd)); best == ',' && bytes.IndexByte(first, ',') < 0 {
+		rows := readRows(rest, delim.Dialect{Delimiter: ';', LineEnd: lineEnd}, 50)
+		if bytes.IndexByte(rest, ',') >= 0 && !slices.ContainsFunc(rows, func(row Row) bool {
+			_, ok := cell.ParseBare([]byte(row.Cells[0]), ',')
+			return !ok && row.Cells[0] != ""
+		}) {
+			return ';'
+		}
+	}
+	return best
+}
+
+func fit(text []byte, dialect delim.Dialect) float64 {
+	var records delim.Records
+	count := 0
+	for records.Reset(text, dialect); count < headRecords && records.Scan(); {
+		count++
+	}
+	// Titles and comments are at the top, so judge rows from the middle on.
+	var rows []Row
+	for records.Reset(text, dialect); len(rows) < 24 && records.Scan(); {
+		if records.Index >= min(count/2, max(0, count-24)) {
+			records.Split()
+			records.Cells = records.Cells[:min(len(records.Cells), 64)]
+			if cells := records.Strings(); filled(cells) > 0 && !isComment(cells) {
+				rows = append(rows, Row{Cells: cells})
+			}
+		}
+	}
+	width, split, readable, cells := usualWidth(rows), 0.0, 0.0, 0.0
+	for _, row := range rows {
+		if len(row.Cells) > 1 {
+			split += 0.8
+		}
+		if len(row.Cells) == width && width > 1 {
+			split += 0.2
+		}
+		for _, text := range row.Cells {
+			if cells++; classify(text) != word {
+				readable++
+			}
+		}
+	}
+	score := split / float64(max(len(rows), 1)) * (0.1 + 0.9*readable/max(cells, 1))
+	if dialect.Delimiter == delim.Blanks {
+		if readable == 0 || slices.ContainsFunc(rows, func(row Row) bool { return len(row.Cells) > 1 && endsInDelimiter(row.Cells[0]) }) {
+			return 0
+		}
+		return 0.8 * score
+	}
+	return score
+}
+
+func endsInDelimiter(text string) bool {
+	return text != "" && strings.Contains(",;|", text[len(text)-1:])
+}
+
+// A class is what a cell looks like before its column is known.
+type class uint8
+
+const (
+	blank class = iota
+	gap
+	reading
+	moment
+	word
+)
+
+func classify(text string) class {
+	if text == "" {
+		return blank
+	}
+	switch _, kind := cell.Parse([]byte(text), '.'); kind {
+	case cell.Gap:
+		return gap
+	case cell.Text, cell.Compass:
+	default:
+		return reading
+	}
+	for _, monthFirst := range []bool{false, true} {
+		if _, ok := stamp.Parse([]byte(text), monthFirst); ok {
+			return moment
+		}
+	}
+	if _, ok := stamp.ParseClock([]byte(text)); ok {
+		return moment
+	}
+	if number, unit := SplitSuffix(text); number != "" && IsUnit(unit) {
+		return reading
+	}
+	return word
+}
+
+func filled(cells []string) int {
+	n := 0
+	for _, text := range cells {
+		if text != "" {
+			n++
+		}
+	}
+	return n
+}
+
+func isComment(cells []string) bool {
+	return len(cells) > 0 && (strings.HasPrefix(cells[0], "#") || strings.HasPrefix(cells[0], "//") || strings.HasPrefix(cells[0], "% ")) &&
+		classify(cells[0]) != gap && classify(cells[0][1:]) != reading
+}
+
+// usualWidth is the commonest number of cells, and the larger of two that are as common.
+func usualWidth(rows []Row) int {
+	counts, width := map[int]int{}, 0
+	for _, row := range rows {
+		n := len(row.Cells)
+		if counts[n]++; counts[n] > counts[width] || counts[n] == counts[width] && n > width {
+			width = n
+		}
+	}
+	return width
+}

@@ -1,0 +1,221 @@
+package sniff
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/noether/noether/table/internal/delim"
+)
+
+// A body is what the rows of data look like.
+type body struct {
+	width   int
+	classes []class // the usual class of each column
+	valued  int     // columns of readings or times
+}
+
+func describe(rows []Row) body {
+	var content []Row
+	for _, row := range rows {
+		if filled(row.Cells) > 0 && !isComment(row.Cells) {
+			content = append(content, row)
+		}
+	}
+	content = content[len(content)/2:]
+	b := body{width: usualWidth(content)}
+	b.classes = make([]class, b.width)
+	for j := range b.classes {
+		var counts [word + 1]int
+		for i := 0; i < len(content); i += 1 + len(content)/16 {
+			if j < len(content[i].Cells) {
+				counts[classify(content[i].Cells[j])]++
+			}
+		}
+		for _, c := range []class{reading, moment, word} {
+			if counts[c] > 0 && (b.classes[j] == blank || counts[c] > counts[b.classes[j]]) {
+				b.classes[j] = c
+			}
+		}
+		if b.classes[j] == reading || b.classes[j] == moment {
+			b.valued++
+		}
+	}
+	return b
+}
+
+// weigh counts a row's words where the data has none, and its values.
+func (b body) weigh(cells []string) (words, values int) {
+	for j, text := range cells[:min(len(cells), b.width)] {
+		switch c := classify(text); {
+		case c == blank || b.classes[j] == word:
+		case b.classes[j] == moment && c == moment:
+			values += b.width
+		case b.classes[j] == moment && c != gap:
+			words += b.width
+		case c == word:
+			words++
+		case c != gap:
+			values++
+		}
+	}
+	return words, values
+}
+
+func (b body) isData(cells []string) bool {
+	words, values := b.weigh(cells)
+	if isComment(cells) || filled(cells) == 0 {
+		return false
+	}
+	if values == 0 && words == 0 { // all gaps, or a title padded with delimiters
+		return len(cells) >= b.width && !slices.ContainsFunc(cells, isUnitWord)
+	}
+	return values > words && (2*len(cells) > b.width || values >= b.width)
+}
+
+// isNames tells whether a row has enough words to be the header.
+func (b body) isNames(cells []string) bool {
+	words, values := b.weigh(cells)
+	return words > 0 && words >= values && 2*filled(cells) >= max(b.valued, min(b.width, 3)-1) && 2*len(cells) > b.width
+}
+
+// findHeader sets the names, units and width, and returns the first row of data.
+func (h *Head) findHeader(rows []Row, line int) (int, error) {
+	b := describe(rows)
+	first := 0
+	switch {
+	case line > 0:
+		if h.NameRow = slices.IndexFunc(rows, func(row Row) bool { return row.Line == line-1 }); h.NameRow < 0 {
+			return 0, fmt.Errorf("it has no line %d to take the header from", line)
+		}
+		b, first = describe(rows[h.NameRow+1:]), h.NameRow+1
+		for first < len(rows) && b.valued > 0 && !b.isData(rows[first].Cells) {
+			first++
+		}
+	case line == NoHeader:
+	case b.valued == 0:
+		h.NameRow = slices.IndexFunc(rows, func(row Row) bool { return len(row.Cells) == b.width && filled(row.Cells) > 0 && !isComment(row.Cells) })
+		first = h.NameRow + 1
+	default:
+		first = b.firstData(rows)
+		h.NameRow = b.nameRow(rows[:first])
+		if h.NameRow < 0 && first+1 < len(rows) && isNumbering(rows[first].Cells, rows[first+1].Cells) {
+			h.NameRow, first = first, first+1
+		}
+	}
+	h.Width = b.width
+	if h.NameRow < 0 {
+		for _, row := range rows[first:] { // rows may leave out their last gaps
+			if h.Dialect.Delimiter != delim.Blanks && b.isData(row.Cells) && row.Record == rows[first].Record {
+				h.Width = max(h.Width, len(row.Cells))
+			}
+		}
+		return first, nil
+	}
+	h.Names = uncomment(rows[h.NameRow].Cells, b.width)
+	if len(h.Names) == b.width-1 && (b.classes[0] == moment && b.width > 1 && b.classes[1] == moment || b.classes[b.width-1] != blank && b.classes[0] == word) {
+		h.Names = append([]string{""}, h.Names...) // a date before the time, or row names as R writes them
+	}
+	if h.Width = len(h.Names); h.Width < b.width && !slices.ContainsFunc(b.classes[h.Width:], func(c class) bool { return c != blank }) {
+		h.Width = b.width
+	}
+	// Rows between the header and the first reading are units, rules or gaps.
+	next := h.NameRow + 1
+	for i := next; i < first; i++ {
+		if cells := uncomment(rows[i].Cells, b.width); h.UnitRow < 0 && filled(cells) > 0 && len(cells) >= len(h.Names)-1 && !isRule(cells) {
+			h.UnitRow, h.Units = i, cleanUnits(cells)
+		}
+		if words, _ := b.weigh(rows[i].Cells); words > 0 || i == h.UnitRow || isRule(rows[i].Cells) {
+			next = i + 1
+		}
+	}
+	return min(first, next), nil
+}
+
+func (b body) firstData(rows []Row) int {
+	first := slices.IndexFunc(rows, func(row Row) bool { return b.isData(row.Cells) })
+	if first < 0 {
+		return len(rows)
+	}
+	// Notes above the header can look like data, as "Interval,10" does.
+	names, full := b.nameRow(rows[:first]), 0
+	for i := first; i < min(len(rows)-1, first+60) && full < 2; i++ {
+		cells := rows[i].Cells
+		if _, values := b.weigh(cells); b.isData(cells) {
+			if 2*values > b.valued && (b.valued > 2 || names >= 0) {
+				full++
+			}
+		} else if b.isNames(cells) && !isComment(cells) && distinct(cells) && (names < 0 || filled(cells) > filled(rows[names].Cells)) &&
+			filled(cells) >= b.valued && (names < 0 && i-first < len(rows)-i || b.width > 2) {
+			if next := slices.IndexFunc(rows[i:], func(row Row) bool { return b.isData(row.Cells) }); next > 0 {
+				return i + next
+			}
+		}
+	}
+	return first
+}
+
+// nameRow picks the header among the rows above the data, or returns -1.
+func (b body) nameRow(above []Row) int {
+	if len(above) > 1 && len(above[0].Cells) > 0 && above[0].Cells[0] == "TOA5" {
+		return 1 // Campbell Scientific: the station, names, units and processing
+	}
+	best := -1
+	for i := len(above) - 1; i >= 0; i-- {
+		cells := uncomment(above[i].Cells, b.width)
+		if !b.isNames(cells) || isRule(cells) || isComment(above[i].Cells) && (len(cells) != b.width || b.width == 1 && best >= 0) {
+			continue
+		}
+		if best < 0 {
+			best = i
+			continue
+		}
+		lower := uncomment(above[best].Cells, b.width)
+		if isComment(above[i].Cells) && !isComment(above[best].Cells) {
+			continue
+		}
+		if best-i <= 2 && filled(cells) >= filled(lower) && (isUnits(lower) && !isUnits(cells) || !distinct(lower) && distinct(cells)) ||
+			best-i == 1 && filled(cells) > filled(lower) && len(cells) == len(lower) && distinct(cells) {
+			best = i
+		}
+	}
+	return best
+}
+
+// uncomment takes the comment sign off a header such as "# time flow".
+func uncomment(cells []string, width int) []string {
+	if !isComment(cells) || cells[0] == "#" && len(cells) == width {
+		return cells
+	}
+	first := strings.TrimLeft(cells[0], "#/% ")
+	if first == "" && len(cells) > width {
+		return cells[1:]
+	}
+	return append([]string{first}, cells[1:]...)
+}
+
+func distinct(cells []string) bool {
+	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(cells)), func(text string) bool { return text == "" })
+	return len(slices.Compact(sorted)) == filled(cells)
+}
+
+// isRule tells whether a row is a line of dashes.
+func isRule(cells []string) bool {
+	text := strings.Join(cells, "")
+	return len(text) > 2*len(cells) && strings.Trim(text, "-=_+:") == ""
+}
+
+// isNumbering tells whether a row is the header 0,1,2 of unnamed columns.
+func isNumbering(cells, next []string) bool {
+	indexed := len(cells) > 1 && cells[0] == ""
+	if indexed {
+		cells = cells[1:]
+	}
+	for j, text := range cells {
+		if text != strconv.Itoa(j) {
+			return false
+		}
+	}
+	return indexed || len(cells) > 3 || len(cells) > 1 && strings.Contains(strings.Join(next, ""), ".")
+}

@@ -1,0 +1,324 @@
+package table
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/noether/noether/table/internal/cell"
+	"github.com/noether/noether/table/internal/delim"
+	"github.com/noether/noether/table/internal/spool"
+	"github.com/noether/noether/table/internal/stamp"
+)
+
+// A census sums up the records of a file.
+type census struct {
+	shapes      stamp.Shape // of any stamp
+	unzoned     bool        // a stamp has no zone
+	timed       int         // rows with a time
+	firstShort  *spot       // a row with fewer cells than the header
+	short       int
+	firstOther  *spot // a record of text among or below the rows
+	others      int
+	badTime     *spot // a record with readings and no readable time
+	rowAfterBad bool  // which is therefore not a footer
+	emptyTail   int   // rows at the end that have nothing in them
+}
+
+// A parser turns chunks of a part into numbers.
+type parser struct {
+	*pass
+	records delim.Records
+	piece   chunk
+	broken  *fault
+
+	values  []float64
+	times   []int64
+	tallies []tally
+	census  census
+}
+
+// A fault is why a record cannot be read.
+type fault struct {
+	spot
+	cause string
+}
+
+// A pass is what the parsers of one reading share.
+type pass struct {
+	*part
+	chunker      delim.Chunker
+	record, line int
+	tallied      []*column
+	labelled     bool // a row without any content is no row
+}
+
+// parse reads the whole text with the readings and the clock as they stand.
+func (p *part) parse(ctx context.Context) error {
+	p.values.Close()
+	p.times.Close()
+	p.rows, p.chunks, p.stored, p.census = 0, nil, nil, census{}
+	body := p.head.Body
+	shared := &pass{part: p, record: body.Record, line: body.Line, labelled: p.labelled()}
+	shared.chunker = delim.Chunker{Text: p.source.Text, Offset: body.Start, End: p.source.Text.Size(), Dialect: p.head.Dialect}
+	for _, c := range p.columns {
+		if c.tally, c.slot = newTally(), -1; c.role != timing || p.clock.counted || p.clock.calendar {
+			shared.tallied = append(shared.tallied, c)
+		}
+		if c.role == undecided {
+			c.slot, p.stored = len(p.stored), append(p.stored, c)
+		}
+	}
+	parsers := make([]*parser, delim.Workers(p.source.Text.Size()))
+	for i := range parsers {
+		parsers[i] = &parser{pass: shared, tallies: make([]tally, len(p.columns))}
+	}
+	err := delim.Run(ctx, parsers)
+	if errors.Is(err, delim.ErrLongRecord) {
+		return fmt.Errorf("%s, %s: %w", p.source.Name, p.source.Place(shared.line, shared.record), err)
+	}
+	p.dropEmptyTail(shared.tallied)
+	return err
+}
+
+// labelled tells whether every real row has a time or a name.
+func (p *part) labelled() bool {
+	first := p.columns[0]
+	return len(p.clock.columns) > 0 || len(p.columns) > 1 && len(first.examples) > 0 &&
+		(isIDName(first.name) || !first.named && p.head.NameRow >= 0 || isProse(first))
+}
+
+func isProse(c *column) bool {
+	return !slices.ContainsFunc(c.examples, func(text string) bool {
+		_, kind := c.reading.parse([]byte(text), &userGaps{})
+		return kind == c.reading.kind
+	})
+}
+
+func (p *part) dropEmptyTail(tallied []*column) {
+	p.rows -= p.census.emptyTail
+	for _, c := range tallied {
+		c.tally.kinds[cell.Gap] -= p.census.emptyTail
+	}
+	for i := len(p.chunks) - 1; i >= 0 && p.chunks[i].row+p.chunks[i].rows > p.rows; i-- {
+		p.chunks[i].row = min(p.chunks[i].row, p.rows)
+		p.chunks[i].rows = p.rows - p.chunks[i].row
+	}
+}
+
+func (r *parser) Take() (bool, error) {
+	r.piece = chunk{offset: r.chunker.Offset}
+	text, err := r.chunker.Next(r.records.Text)
+	r.records.Reset(text, r.head.Dialect)
+	r.piece.size = len(text)
+	return len(text) > 0, err
+}
+
+func (r *parser) Work() error {
+	r.values, r.times, r.census, r.broken = r.values[:0], r.times[:0], census{}, nil
+	for j := range r.tallies {
+		r.tallies[j] = newTally()
+	}
+	for r.broken == nil && r.records.Scan() {
+		r.records.Split()
+		if !r.admit() {
+			r.piece.skipped = append(r.piece.skipped, r.records.Index)
+			continue
+		}
+		r.piece.rows++
+		r.readCells()
+	}
+	return nil
+}
+
+func (r *parser) here(j int) *spot {
+	text := bytes.TrimSpace(r.records.Cell(j))
+	return &spot{r.records.Line, r.records.Index, j, strings.ToValidUTF8(string(text[:min(len(text), 60)]), "\ufffd")}
+}
+
+// contentEnd is the number of cells up to the last that is not empty.
+func (r *parser) contentEnd() int {
+	end := len(r.records.Cells)
+	for end > 0 && len(bytes.TrimSpace(r.records.Cell(end-1))) == 0 {
+		end--
+	}
+	return end
+}
+
+// admit tells whether the current record is a row, and reads its time.
+func (r *parser) admit() bool {
+	cells, width, found := len(r.records.Cells), len(r.columns), &r.census
+	if r.records.Unclosed {
+		r.broken = &fault{*r.here(cells - 1), "a quote is never closed"}
+		return false
+	}
+	timed := len(r.clock.columns) > 0
+	when, readable := stamp.Stamp{Wall: stamp.None}, false
+	if timed {
+		when, readable = r.clock.read(&r.records)
+	}
+	if !readable || when.Wall == stamp.None {
+		if r.contentEnd() == 0 {
+			if r.labelled || cells < width {
+				return false
+			}
+			found.emptyTail++
+			return true
+		}
+		if r.isRemark(timed && !readable) {
+			return false
+		}
+		if timed && !readable {
+			if found.badTime == nil {
+				found.badTime = r.here(r.clock.columns[0].index)
+				found.badTime.text = r.clock.text(&r.records)
+			}
+			r.skipText()
+			return false
+		}
+	}
+	if cells != width && !r.admitRagged() {
+		return false
+	}
+	found.emptyTail, found.rowAfterBad = 0, found.badTime != nil
+	if timed {
+		if r.times = append(r.times, when.Unix()); when.Wall != stamp.None {
+			found.timed++
+			found.shapes |= when.Shape
+			found.unzoned = found.unzoned || when.Shape&stamp.HasZone == 0
+		}
+	}
+	return true
+}
+
+func (r *parser) admitRagged() bool {
+	cells, width := len(r.records.Cells), len(r.columns)
+	last := r.records.Next == len(r.records.Text) && r.piece.offset+int64(r.piece.size) == r.source.Text.Size()
+	switch {
+	case cells > width && r.contentEnd() > width:
+		r.broken = &fault{*r.here(width), fmt.Sprintf("the row has %d cells, but the table has %s", r.contentEnd(), count(width, "column"))}
+	case cells < width && r.head.Dialect.Delimiter == delim.Blanks && !last:
+		r.broken = &fault{*r.here(cells), fmt.Sprintf("the row has %s of %d, and blanks do not show which are missing", count(cells, "cell"), width)}
+	case cells < width && r.source.Names == nil && r.head.Names[cells] != "":
+		if r.census.short++; r.census.firstShort == nil {
+			r.census.firstShort = r.here(cells)
+		}
+	}
+	return r.broken == nil
+}
+
+var summaryWords = []string{"total", "totals", "sum", "average", "avg", "mean", "min", "max", "minimum", "maximum", "grand total"}
+
+// isRemark tells whether a record with content is a comment, a repeated header,
+// a line of text or a sum.
+func (r *parser) isRemark(badTime bool) bool {
+	first := bytes.TrimSpace(r.records.Cell(0))
+	if len(first) > 0 && first[0]-'0' <= 9 && !badTime {
+		return false
+	}
+	width := len(r.columns)
+	for _, row := range r.head.Above {
+		if len(row.Cells) == len(r.records.Cells) && len(row.Cells) > 0 && row.Cells[0] == string(first) && slices.Equal(row.Cells, r.records.Strings()) {
+			return width > 1 || !isProse(r.columns[0])
+		}
+	}
+	if _, kind := cell.ParseWord(first); kind == cell.Text && first[0] == '#' && (badTime || len(r.records.Cells) != width || !isProse(r.columns[0])) {
+		return true
+	}
+	remark := len(first) <= 11 && slices.ContainsFunc(summaryWords, func(word string) bool { return strings.EqualFold(word, string(first)) }) && !isProse(r.columns[0])
+	if !remark && (badTime || len(r.records.Cells) < width && r.source.Names == nil || r.contentEnd() == 1 && width > 1 && !r.labelled) {
+		remark = bytes.ContainsFunc(r.records.Record(), func(c rune) bool { return c >= 'A' }) && !r.hasReading()
+		if _, kind := cell.ParseWord(first); !badTime && (kind == cell.Gap || r.labelled && len(r.records.Cells) > 1) {
+			remark = false
+		}
+	}
+	if remark {
+		r.skipText()
+	}
+	return remark
+}
+
+func (r *parser) skipText() {
+	if r.census.others++; r.census.firstOther == nil {
+		r.census.firstOther = r.here(0)
+	}
+}
+
+func (r *parser) hasReading() bool {
+	return slices.ContainsFunc(r.stored, func(c *column) bool {
+		_, kind := c.reading.parse(r.records.Cell(c.index), &r.missing)
+		return kind == c.reading.kind
+	})
+}
+
+func (r *parser) readCells() {
+	start := len(r.values)
+	r.values = slices.Grow(r.values, len(r.stored))[:start+len(r.stored)]
+	row, plain := r.values[start:], len(r.missing.numbers) == 0
+	for _, c := range r.tallied {
+		t, text := &r.tallies[c.index], r.records.Cell(c.index)
+		n, ok := cell.ParseBare(text, c.reading.mark)
+		if ok && plain && c.reading.kind == cell.Numeric {
+			t.add(n, cell.Numeric)
+		} else {
+			n.Value = r.readOddCell(c, t, text)
+		}
+		if c.slot >= 0 {
+			row[c.slot] = n.Value
+		}
+	}
+}
+
+func (r *parser) readOddCell(c *column, t *tally, text []byte) float64 {
+	if len(text) == 0 {
+		t.kinds[cell.Gap]++
+		return math.NaN()
+	}
+	n, kind := c.reading.parse(text, &r.missing)
+	if kind == c.reading.kind {
+		if t.add(n, kind); kind != cell.Numeric || n.Traits&(cell.Grouped|cell.OtherMark) != 0 {
+			t.surprise(text)
+		}
+		return n.Value
+	}
+	if t.kinds[kind]++; kind != cell.Gap && kind != cell.Infinite {
+		if t.surprise(text); t.stray == nil {
+			t.stray = r.here(c.index)
+		}
+	}
+	return n.Value
+}
+
+func (r *parser) Commit() error {
+	r.piece.row, r.piece.record, r.piece.line = r.rows, r.record, r.line
+	if r.broken != nil {
+		return r.errorAt(*earlier(nil, &r.broken.spot, r.piece), "%s", r.broken.cause)
+	}
+	r.record, r.line, r.rows = r.record+r.records.Index, r.line+r.records.Line, r.rows+r.piece.rows
+	r.chunks = append(r.chunks, r.piece)
+	for _, c := range r.tallied {
+		c.tally.merge(&r.tallies[c.index], r.piece)
+	}
+	r.part.census.merge(&r.census, r.piece)
+	if r.opts.Progress != nil {
+		r.opts.Progress(float64(r.piece.offset+int64(r.piece.size)) / float64(r.source.Text.Size()))
+	}
+	return errors.Join(spool.Append(&r.part.values, r.values), spool.Append(&r.part.times, r.times))
+}
+
+func (c *census) merge(next *census, piece chunk) {
+	c.rowAfterBad = c.rowAfterBad || next.rowAfterBad || c.badTime != nil && piece.rows > 0
+	c.shapes, c.unzoned = c.shapes|next.shapes, c.unzoned || next.unzoned
+	c.timed, c.short, c.others = c.timed+next.timed, c.short+next.short, c.others+next.others
+	c.firstShort = earlier(c.firstShort, next.firstShort, piece)
+	c.firstOther = earlier(c.firstOther, next.firstOther, piece)
+	c.badTime = earlier(c.badTime, next.badTime, piece)
+	if next.emptyTail < piece.rows {
+		c.emptyTail = 0
+	}
+	c.emptyTail += next.emptyTail
+}
