@@ -1,0 +1,144 @@
+package field
+
+import (
+	"math"
+
+	"github.com/noether/noether/internal/kernel"
+	"github.com/noether/noether/internal/lie"
+	"github.com/noether/noether/transport/internal/linalg"
+)
+
+const (
+	// The steepest fields whose flow is followed. An affine one is solved
+	// exactly; any other takes steps in proportion.
+	maxAffine, maxCurved = 1e6, 1e3
+	// reach is how far beyond the image, in radii, a polynomial is trusted.
+	reach = 0.25
+)
+
+// A flow finds where the pixels of a moved image come from.
+type flow struct {
+	Grid
+	xs, ys      []float64 // pixel coordinates of each pixel's source
+	exponential *lie.Exponential
+	a, e        []float64
+}
+
+func newFlow(g Grid) *flow {
+	return &flow{g, make([]float64, g.pixels()), make([]float64, g.pixels()), lie.NewExponential(3), make([]float64, 9), make([]float64, 9)}
+}
+
+// trace follows f backwards for the time t from every pixel. It reports false
+// if that is too far to compute.
+func (w *flow) trace(f Field, t float64) bool {
+	if !(math.Abs(t)*math.Sqrt(linalg.Square(f)) <= maxAffine) {
+		return false
+	}
+	if len(f) <= Len(1) {
+		return w.traceAffine(f, t)
+	}
+	steep := math.Abs(t) * f.steepness()
+	if steep > maxCurved {
+		return false
+	}
+	cx, cy := w.Centre()
+	for p := range w.xs {
+		x, y := w.follow(f, (float64(p%w.Width)-cx)/w.Radius, (float64(p/w.Width)-cy)/w.Radius, -t, steep)
+		w.xs[p], w.ys[p] = cx+w.Radius*x, cy+w.Radius*y
+	}
+	return true
+}
+
+func (w *flow) traceAffine(f Field, t float64) bool {
+	var affine [6]float64
+	copy(affine[:], f)
+	a, e := w.a, w.e
+	a[0], a[1], a[2], a[3], a[4], a[5] = affine[2], affine[4], affine[0], affine[3], affine[5], affine[1]
+	kernel.Scale(a, -t, a)
+	if w.exponential.Exp(e, a); !(linalg.Square(e) < 1e30) {
+		return false
+	}
+	cx, cy := w.Centre()
+	for y := range w.Height {
+		dy := float64(y) - cy
+		x0, y0 := cx+e[1]*dy+e[2]*w.Radius-e[0]*cx, cy+e[4]*dy+e[5]*w.Radius-e[3]*cx
+		xs, ys := w.xs[y*w.Width:][:w.Width], w.ys[y*w.Width:][:w.Width]
+		for x := range xs {
+			xs[x], ys[x] = x0+e[0]*float64(x), y0+e[3]*float64(x)
+		}
+	}
+	return true
+}
+
+// follow integrates f from (x, y) for the time t by Runge-Kutta steps. Steep
+// is |t| times the field's steepness.
+func (g Grid) follow(f Field, x, y, t, steep float64) (endX, endY float64) {
+	limitX, limitY := float64(g.Width)/2/g.Radius+reach, float64(g.Height)/2/g.Radius+reach
+	at := func(x, y float64) (u, v float64) { return f.At(clamp(x, -limitX, limitX), clamp(y, -limitY, limitY)) }
+	if steep < 0.15 { // second order is exact to a hundredth of a pixel
+		u, v := at(x, y)
+		u, v = at(x+t/2*u, y+t/2*v)
+		return x + t*u, y + t*v
+	}
+	steps := int(2*steep) + 1
+	h := t / float64(steps)
+	for range steps {
+		u1, v1 := at(x, y)
+		u2, v2 := at(x+h/2*u1, y+h/2*v1)
+		u3, v3 := at(x+h/2*u2, y+h/2*v2)
+		u4, v4 := at(x+h*u3, y+h*v3)
+		x, y = x+h/6*(u1+2*u2+2*u3+u4), y+h/6*(v1+2*v2+2*v3+v4)
+	}
+	return x, y
+}
+
+// Carry returns where exp(Ψ) takes the pixel at (x, y), and false if that is
+// too far to compute.
+func (g Grid) Carry(f Field, x, y float64) (endX, endY float64, ok bool) {
+	cx, cy := g.Centre()
+	if steep := f.steepness(); steep <= maxCurved {
+		plane := g
+		if len(f) <= Len(1) { // an affine field holds everywhere
+			plane.Width, plane.Height = math.MaxInt32, math.MaxInt32
+		}
+		x, y = plane.follow(f, (x-cx)/g.Radius, (y-cy)/g.Radius, 1, 4*steep)
+		return cx + g.Radius*x, cy + g.Radius*y, true
+	}
+	return 0, 0, false
+}
+
+// A Warper applies exp(Ψ) to images. It belongs to one goroutine.
+type Warper struct {
+	flow    *flow
+	splines []spline
+	planes  []float64
+}
+
+// NewWarper returns a Warper for images of this size.
+func (g Grid) NewWarper() *Warper {
+	return &Warper{newFlow(g), make([]spline, g.Channels), make([]float64, g.pixels()*g.Channels)}
+}
+
+// Warp moves an image along f. It reports false if f is too large to follow.
+func (w *Warper) Warp(image []float64, f Field) bool {
+	if !w.flow.trace(f, 1) {
+		return false
+	}
+	w.flow.split(w.planes, image)
+	for c := range w.splines {
+		w.splines[c].load(w.flow.plane(w.planes, c))
+	}
+	values := w.planes[:w.flow.pixels()]
+	for c := range w.splines {
+		w.splines[c].sample(values, w.flow.xs, w.flow.ys)
+		for p, v := range values {
+			image[p*len(w.splines)+c] = v
+		}
+	}
+	return true
+}
+
+// plane views one channel of a split image.
+func (g Grid) plane(planes []float64, c int) linalg.Matrix {
+	return kernel.Wrap(g.Height, g.Width, planes[c*g.pixels():])
+}
