@@ -26,6 +26,7 @@ func normal[T Float](rows, cols int) Matrix[T] {
 func benchmark[T Float](b *testing.B) {
 	run := func(name, shape string, flops int, operation func()) {
 		b.Run(name+"/"+shape, func(b *testing.B) {
+			operation() // touches fresh memory before the clock starts
 			for b.Loop() {
 				operation()
 			}
