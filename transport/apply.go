@@ -84,7 +84,7 @@ func (m *Model) Path(ctx context.Context, items Set, coefficients mat.Matrix, st
 // coefficients of a random training pair, varied by a tenth and multiplied by
 // scale; 1 keeps their size.
 func (m *Model) Sample(ctx context.Context, items Set, n int, scale float64, seed uint64) (Set, error) {
-	if err := m.accept("input", items); err != nil {
+	if err := m.accept("items", items); err != nil {
 		return Set{}, err
 	}
 	if m.drawn.Rows == 0 {
@@ -103,7 +103,7 @@ func (m *Model) Sample(ctx context.Context, items Set, n int, scale float64, see
 
 // match checks the arguments of Apply, and returns a row for each result.
 func (m *Model) match(items Set, coefficients mat.Matrix) (linalg.Matrix, error) {
-	if err := m.accept("input", items); err != nil {
+	if err := m.accept("items", items); err != nil {
 		return linalg.Matrix{}, err
 	}
 	rows, cols := coefficients.Dims()

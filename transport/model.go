@@ -127,7 +127,7 @@ func (m *Model) fits(role string, s Shape) error {
 		m.info.Form == Dense && s.order() == own.order() && (s == own || !s.IsImage() || !own.IsImage()):
 		return nil
 	}
-	return fmt.Errorf("%s: the model is for %v, not %v", role, own, s)
+	return &InputError{role, fmt.Errorf("the model is for %v, not %v", own, s)}
 }
 
 func (m *Model) accept(role string, s Set) error {

@@ -42,7 +42,7 @@ func Paired(before, after Set) (Pairs, error) {
 // list the items that do not follow from the one before.
 func Sequence(items Set, lag int, breaks ...int) (Pairs, error) {
 	if err := items.checkLayout(); err != nil {
-		return Pairs{}, err
+		return Pairs{}, &InputError{"items", err}
 	}
 	if lag < 0 {
 		return Pairs{}, fmt.Errorf("the lag is %d, but cannot be negative", lag)
@@ -56,7 +56,7 @@ func Sequence(items Set, lag int, breaks ...int) (Pairs, error) {
 			s.run[i] = -1
 			gaps++
 		} else if err := items.checkItem(i); err != nil {
-			return Pairs{}, err
+			return Pairs{}, &InputError{"items", err}
 		}
 	}
 	if gaps > 0 {

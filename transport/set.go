@@ -118,6 +118,15 @@ func (s Set) checkLayout() error {
 // largest bounds the input, so that its fourth power is finite.
 const largest = 1e50
 
+// An InputError is a fault in one of a function's sets.
+type InputError struct {
+	Input string // the argument's name
+	Err   error
+}
+
+func (e *InputError) Error() string { return e.Input + ": " + e.Err.Error() }
+func (e *InputError) Unwrap() error { return e.Err }
+
 // check names the set by its role in an error.
 func (s Set) check(role string) error {
 	err := s.checkLayout()
@@ -125,7 +134,7 @@ func (s Set) check(role string) error {
 		err = s.checkItem(i)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", role, err)
+		return &InputError{role, err}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ func commands() []*cobra.Command {
 		// Live sensors
 
 		// Transformations
+		newTransportCommand(),
 
 		// Video
 		newSceneCommand(),

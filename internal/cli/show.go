@@ -17,6 +17,9 @@ func showerFor(kind string) shower {
 	case "scene":
 		return showScene
 
+	case "transport":
+		return showTransport
+
 	default:
 		return func(_ *cobra.Command, path string, _ bool) error {
 			return fmt.Errorf("%s: this release knows no model of kind %q; upgrade Noether", path, kind)
