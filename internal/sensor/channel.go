@@ -143,3 +143,13 @@ func (s Set) Encode(dst, row []float64) {
 		dst = dst[s[j].Channels():]
 	}
 }
+
+// Interval returns the possible ends of value ± half. Those of an angle are
+// not wrapped, so that the lower end stays below the upper.
+func (p *Profile) Interval(value, half float64) (low, high float64) {
+	if p.Turn > 0 {
+		half = min(half, 0.45*p.Turn) // nine tenths of the circle say nothing
+		return value - half, value + half
+	}
+	return p.Possible(value - half), p.Possible(value + half)
+}

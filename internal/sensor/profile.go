@@ -5,6 +5,7 @@
 package sensor
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -27,9 +28,10 @@ type Profile struct {
 	Turn   float64 `json:"turn,omitempty"`
 	Origin float64 `json:"origin,omitempty"`
 
-	Levels []float64 `json:"levels,omitempty"` // the only values it takes, ascending
-	Whole  bool      `json:"whole,omitempty"`  // it reads whole numbers
-	Rest   *float64  `json:"rest,omitempty"`   // where it mostly stays, as rain at zero
+	Levels   []float64 `json:"levels,omitempty"` // the only values it takes, ascending
+	Whole    bool      `json:"whole,omitempty"`  // it reads whole numbers
+	Decimals int       `json:"decimals"`         // that its readings need
+	Rest     *float64  `json:"rest,omitempty"`   // where it mostly stays, as rain at zero
 }
 
 // A Bound is a value that a sensor cannot pass.
@@ -125,6 +127,7 @@ func tame(sorted []float64) []float64 {
 func (p *Profile) findValues(sorted []float64) {
 	p.Whole = !slices.ContainsFunc(sorted, func(x float64) bool { return x != math.Round(x) })
 	levels := slices.Compact(slices.Clone(sorted))
+	p.Decimals = decimals(levels, cmp.Or(p.Scale, math.Abs(p.Centre)))
 	if len(levels) > 1 && len(levels) <= mostLevels && len(sorted) >= enoughReadings {
 		p.Levels = slices.Clone(levels)
 		return
@@ -135,6 +138,18 @@ func (p *Profile) findValues(sorted []float64) {
 			return
 		}
 	}
+}
+
+// decimals returns the fewest that spell the values to a millionth of scale.
+func decimals(values []float64, scale float64) int {
+	n, power := 0, 1.0
+	for _, x := range values {
+		for math.Abs(x-math.Round(x*power)/power) > max(1e-6*scale, 1e-15*math.Abs(x)) && n < 300 {
+			n++
+			power = math.Pow10(n)
+		}
+	}
+	return n
 }
 
 // findBounds takes as evident a value at which readings pile up, and a zero
@@ -183,4 +198,10 @@ func (p *Profile) Wild(x float64) bool {
 		return math.Abs(x-p.Origin) > wildSpans*p.Turn
 	}
 	return x < p.Lowest-reach || x > p.Highest+reach
+}
+
+// Valid checks a stored profile.
+func (p *Profile) Valid() bool {
+	return p.Count >= 0 && p.Scale >= 0 && p.Lowest <= p.Highest && p.Turn >= 0 &&
+		(p.Levels == nil || len(p.Levels) > 0) && (p.Rest == nil || p.Channels() == 1)
 }

@@ -1,0 +1,224 @@
+package blend
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/noether/noether/internal/regime"
+)
+
+// The ways to estimate a gap.
+const (
+	byMean   = iota // the channel's mean
+	byLine          // a straight line between its readings
+	byDirect        // its direct link, bridged to its readings
+	byAtlas         // the regimes within the row
+	byChain         // the regimes across time: one for each set of the chain
+
+	expertCount = byChain + chainLength
+)
+
+// experts are a panel's sums made ready for use.
+type experts struct {
+	panel  *panel
+	chain  []regime.Sums
+	fields []func() *regime.Field
+	atlas  func() *regime.Atlas
+	links  []*direct // for each answer
+}
+
+func newExperts(p *panel, chain, atlas []regime.Sums, links []*direct) *experts {
+	e := &experts{panel: p, chain: chain, links: links}
+	for i, sums := range chain {
+		e.fields = append(e.fields, sync.OnceValue(func() *regime.Field { return regime.NewField(&p.Chain[i].Stack, sums) }))
+	}
+	e.atlas = sync.OnceValue(func() *regime.Atlas { return regime.NewAtlas(p.Common, atlas) })
+	return e
+}
+
+// A gap is a missing cell that a panel answers for, with all opinions on it.
+type gap struct {
+	row, answer int32
+	depth       float64
+	opinions    [expertCount]float64
+	variance    float64
+	// bridged is the share of the direct link's error that the channel's own
+	// readings remove.
+	bridged float64
+	roots   []float64
+}
+
+// A hearing collects the experts' opinions on the gaps of one stretch.
+type hearing struct {
+	*experts
+	Stretch
+	depth  regime.Matrix
+	window *regime.Window
+	gaps   []gap
+	// inWindow gives the window's number for each of the leading gaps, which
+	// are those of the common channels.
+	inWindow []int32
+}
+
+// A brief says what a hearing is to find out.
+type brief struct {
+	adapt    bool // let the regimes learn from the stretch too
+	variance bool
+	everyone bool // also ask the experts that have no weight
+}
+
+func (e *experts) hear(s Stretch, b brief) *hearing {
+	h := &hearing{experts: e, Stretch: s}
+	p := e.panel
+	lines, depth := s.lines()
+	h.depth, h.window = depth, s.window(p.Common, lines)
+
+	answers := slices.Repeat([]int32{-1}, len(p.Channels))
+	for i, a := range p.Answers {
+		answers[a.Channel] = int32(i)
+	}
+	h.gaps = make([]gap, 0, h.window.Gaps.Len())
+	add := func(channel, t int) {
+		g := gap{row: int32(t), answer: answers[channel], depth: never}
+		if len(p.Chain) > 0 {
+			g.depth = depth.At(channel, t)
+			for i := byLine; i < expertCount; i++ {
+				g.opinions[i] = lines.At(channel, t)
+			}
+		}
+		h.gaps = append(h.gaps, g)
+	}
+	for i, c := range h.window.Gaps.Channel {
+		if answers[c] >= 0 {
+			add(int(c), int(h.window.Gaps.Row[i]))
+			h.inWindow = append(h.inWindow, int32(i))
+		}
+	}
+	for c := p.Common; c < len(p.Channels); c++ {
+		for t, x := range s.Traces.Row(c) {
+			if math.IsNaN(x) && answers[c] >= 0 {
+				add(c, t)
+			}
+		}
+	}
+	if len(h.gaps) == 0 {
+		return h
+	}
+	if len(p.Chain) > 0 && h.window.Gaps.Len() > 0 {
+		h.askChain(b)
+	}
+	h.askAtlas()
+	h.askDirect(b)
+	return h
+}
+
+// askChain relaxes the gaps under each set in turn, each starting where the
+// last one ended.
+func (h *hearing) askChain(b brief) {
+	// What was learned earlier counts as this many rows beside the stretch's
+	// own, so that the regimes follow a plant that drifts.
+	const leastRows = 200
+	earlierRows := 2000.0
+	w := h.window
+	options := regime.Options{Rough: true}
+	adapt := b.adapt && w.Rows() >= leastRows
+	var drawn *regime.Window
+	if adapt {
+		options.Draw, options.Random = make([]float64, w.Gaps.Len()), rand.New(rand.NewPCG(1, 1))
+		drawn = w.Clone()
+		h.fields[0]().Relax(w, options)
+		options.Rough = false
+	}
+	for i, sums := range h.chain {
+		field := h.fields[i]()
+		if adapt {
+			drawn.Put(options.Draw)
+			local := field.Sum(drawn, regime.Range{To: w.Rows()})
+			local.Add(min(1, earlierRows/sums.Weight()), sums)
+			field = regime.NewField(&h.panel.Chain[i].Stack, local)
+		}
+		if i == chainLength-1 {
+			options.Draw = nil
+			if b.variance {
+				options.Variance = make([]float64, w.Gaps.Len())
+			}
+		}
+		field.Relax(w, options)
+		options.Rough = false
+		values := w.Estimates()
+		for g, at := range h.inWindow {
+			h.gaps[g].opinions[byChain+i] = values[at]
+			if options.Variance != nil {
+				h.gaps[g].variance = options.Variance[at]
+			}
+		}
+	}
+}
+
+// askAtlas infers the deep gaps from the rest of their rows, in which shallow
+// gaps count as known.
+func (h *hearing) askAtlas() {
+	var deep []int // of the window's gaps
+	gaps := &h.window.Gaps
+	for i, c := range gaps.Channel {
+		if len(h.chain) == 0 || h.depth.At(int(c), int(gaps.Row[i])) > classDepths[block]*2 {
+			deep = append(deep, i)
+		}
+	}
+	for g := range h.inWindow {
+		h.gaps[g].opinions[byAtlas] = h.gaps[g].opinions[expertCount-1]
+	}
+	if len(deep) == 0 {
+		return
+	}
+	w := h.window.Only(deep)
+	variance := make([]float64, len(deep))
+	roots := h.atlas().Infer(w, regime.Options{Variance: variance})
+	values := w.Estimates()
+	for i, at := range deep {
+		if g, ok := slices.BinarySearch(h.inWindow, int32(at)); ok {
+			h.gaps[g].opinions[byAtlas], h.gaps[g].roots = values[i], roots[i]
+			if len(h.chain) == 0 {
+				h.gaps[g].variance = variance[i]
+			}
+		}
+	}
+}
+
+func (h *hearing) askDirect(b brief) {
+	wanted := make([]bool, len(h.links))
+	for i := range h.gaps {
+		g := &h.gaps[i]
+		if !wanted[g.answer] {
+			a := h.panel.Answers[g.answer]
+			wanted[g.answer] = b.everyone || a.Channel >= h.panel.Common || g.depth > classDepths[block] || a.weights(g)[byDirect] > 0.02
+		}
+	}
+	if !slices.Contains(wanted, true) {
+		return
+	}
+	reader := newCueReader(h.Stretch, h.window.Traces)
+	values, variances := make([][]float64, len(h.links)), make([][]float64, len(h.links))
+	for i, d := range h.links {
+		if wanted[i] {
+			values[i], variances[i] = d.estimate(h.Stretch, reader, h.panel.Answers[i].Channel)
+		}
+	}
+	for i := range h.gaps {
+		g := &h.gaps[i]
+		if !wanted[g.answer] {
+			g.opinions[byDirect] = g.opinions[expertCount-1]
+			continue
+		}
+		variance := variances[g.answer][g.row]
+		g.opinions[byDirect], g.bridged = values[g.answer][g.row], max(0, 1-variance/h.links[g.answer].Bridge.Variance)
+		if i >= len(h.inWindow) {
+			g.variance = variance
+			for e := byAtlas; e < expertCount; e++ {
+				g.opinions[e] = g.opinions[byDirect]
+			}
+		}
+	}
+}
