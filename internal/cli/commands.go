@@ -5,6 +5,8 @@ import "github.com/spf13/cobra"
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Sensor logs
+		newLearnCommand(),
+		newFillCommand(),
 
 		// Live sensors
 

@@ -55,3 +55,12 @@ func printJSON[T any](w io.Writer, summary T) error {
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(summary)
 }
+
+// summaryWriter is where a summary for machines goes: standard output, unless
+// the result is already there.
+func (o *output) summaryWriter(cmd *cobra.Command) io.Writer {
+	if o.isFile() {
+		return cmd.OutOrStdout()
+	}
+	return cmd.ErrOrStderr()
+}

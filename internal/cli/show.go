@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/noether/noether"
 	"github.com/noether/noether/internal/archive"
 )
 
@@ -14,6 +15,9 @@ type shower func(cmd *cobra.Command, path string, asJSON bool) error
 // showerFor picks by the kind of model.
 func showerFor(kind string) shower {
 	switch kind {
+	case noether.Kind:
+		return showRelations
+
 	case "scene":
 		return showScene
 
