@@ -5,48 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/noether/noether/table/internal/spool"
 	"github.com/noether/noether/table/internal/stamp"
 	"github.com/noether/noether/table/internal/timeline"
 )
 
-func (l *Log) open(ctx context.Context, paths []string, opts *Options) error {
-	if len(paths) > 1 || opts.Every > 0 {
-		return errors.ErrUnsupported
-	}
-	p, err := openPart(ctx, paths[0], 0, opts)
-	if err != nil {
-		return err
-	}
-	l.part = p
-	if err := p.read(ctx, 0); err != nil {
-		return err
-	}
-	l.sensors = p.withRole(sensor)
-	if len(l.sensors) == 0 {
-		return p.errorf("no column holds readings; the columns are %s", listNames(p.columns))
-	}
-	p.findMarkers(l.sensors)
-	p.report()
-	runs, pace, err := p.arrange(ctx)
-	if err != nil {
-		return err
-	}
-	l.notes, l.pace = p.notes, pace
-	return l.follow(ctx, runs)
-}
-
 // A run is the rows of one device, oldest first.
 type run struct {
-	device string
-	rows   []int
-	times  []int64 // nil if the log has no time
+	device, tag string
+	rows        []int
+	times       []int64 // nil if the log has no time
 }
 
-// keys numbers the distinct texts in the given columns, in order of appearance.
+// keys numbers the distinct texts in a column, in order of appearance.
 // It gives up and returns nil if there are more than most.
 func (p *part) keys(ctx context.Context, c *column, most int) (ids []int32, names []string, err error) {
 	errTooMany := errors.New("too many")
@@ -111,8 +83,10 @@ func (p *part) arrange(ctx context.Context) ([]run, timeline.Pace, error) {
 			return nil, pace, err
 		}
 	}
-	runs, err := p.runs(ctx, p.withRole(device))
-	return runs, paceOf(runs), err
+	runs, found, err := p.runs(ctx, p.withRole(device))
+	pace := paceOf(runs)
+	p.reportTimes(found, pace)
+	return runs, pace, err
 }
 
 func paceOf(runs []run) timeline.Pace {
@@ -130,23 +104,25 @@ func paceOf(runs []run) timeline.Pace {
 }
 
 // runs groups the rows by the texts of the key columns, and sorts each group by time.
-func (p *part) runs(ctx context.Context, keys []*column) ([]run, error) {
+func (p *part) runs(ctx context.Context, keys []*column) (_ []run, found timeline.Findings, _ error) {
 	runs, groups := []run{{}}, make([]int32, p.rows)
-	for k, c := range keys {
+	for _, c := range keys {
 		ids, names, err := p.keys(ctx, c, p.rows)
 		if err != nil {
-			return nil, err
+			return nil, found, err
 		}
 		var finer []run
 		known := map[[2]int32]int32{}
 		for i, id := range ids {
 			group, ok := known[[2]int32{groups[i], id}]
 			if !ok {
-				name := names[id]
-				if k > 0 {
-					name = runs[groups[i]].device + keySeparator + name
+				r := runs[groups[i]]
+				if c.role == tag {
+					r.tag = names[id]
+				} else {
+					r.device = names[id]
 				}
-				group, finer = int32(len(finer)), append(finer, run{device: name})
+				group, finer = int32(len(finer)), append(finer, r)
 				known[[2]int32{groups[i], id}] = group
 			}
 			groups[i] = group
@@ -157,13 +133,12 @@ func (p *part) runs(ctx context.Context, keys []*column) ([]run, error) {
 		runs[group].rows = append(runs[group].rows, i)
 	}
 	if len(p.clock.columns) == 0 {
-		return runs, nil
+		return runs, found, nil
 	}
 	times, err := p.loadTimes()
 	if err != nil {
-		return nil, err
+		return nil, found, err
 	}
-	var found timeline.Findings
 	for k := range runs {
 		r := &runs[k]
 		r.times = make([]int64, len(r.rows))
@@ -172,22 +147,18 @@ func (p *part) runs(ctx context.Context, keys []*column) ([]run, error) {
 		}
 		timeline.Arrange(r.rows, r.times, p.kindOfClock(), &found)
 	}
-	p.newestFirst = found.Reversed
-	p.reportTimes(found, paceOf(runs))
-	return runs, nil
+	return runs, found, nil
 }
 
-// keySeparator parts a device from a tag in the name of a run.
-const keySeparator = "\x00"
-
 func (p *part) reportTimes(found timeline.Findings, pace timeline.Pace) {
+	p.newestFirst = found.Reversed && found.Sorted == 0
 	var notes []string
 	note := func(n int, text string, thing string) {
 		if n > 0 {
 			notes = append(notes, fmt.Sprintf(text, count(n, thing)))
 		}
 	}
-	if found.Reversed && found.Sorted == 0 {
+	if p.newestFirst {
 		notes = append(notes, "the newest row comes first")
 	}
 	note(found.Sorted, "rows are out of order in %s, and are read by their times", "place")
@@ -200,50 +171,4 @@ func (p *part) reportTimes(found timeline.Findings, pace timeline.Pace) {
 		note(found.Duplicates, "the time is repeated in %s; all are kept", "row")
 	}
 	p.notes = append(p.notes, notes...)
-}
-
-// follow sets the order of Scan, and copies the values into it if that is not the file's.
-func (l *Log) follow(ctx context.Context, runs []run) error {
-	p := l.part
-	l.values = &p.values
-	if len(p.clock.columns) > 0 {
-		l.times = &p.times
-	}
-	if runs == nil {
-		return nil
-	}
-	p.times.Close()
-	for _, r := range runs {
-		if len(p.withRole(device)) > 0 {
-			l.devices, l.starts = append(l.devices, strings.ToValidUTF8(r.device, "\ufffd")), append(l.starts, len(l.order))
-		}
-		l.order = append(l.order, r.rows...)
-		if err := spool.Append(&p.times, r.times); err != nil {
-			return err
-		}
-	}
-	if slices.IsSorted(l.order) {
-		l.order = nil
-		return nil
-	}
-	l.values = new(spool.Spool)
-	return gather(ctx, &p.values, len(p.stored), l.order, func(values []float64) error { return spool.Append(l.values, values) })
-}
-
-// gather passes on the given rows of a spool, in blocks.
-func gather(ctx context.Context, from *spool.Spool, width int, rows []int, put func([]float64) error) error {
-	cache := spool.NewCache(from)
-	size := max(1, blockValues/width)
-	values := make([]float64, size*width)
-	for block := range slices.Chunk(rows, size) {
-		for i, row := range block {
-			if err := spool.Load(values[i*width:(i+1)*width], cache, row*width); err != nil {
-				return err
-			}
-		}
-		if err := errors.Join(ctx.Err(), put(values[:len(block)*width])); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -24,7 +24,8 @@ type clock struct {
 	hoursOnly  bool // there is no date
 	monthFirst bool
 	guessed    bool // from a name that a sensor could have too
-	unsure     bool // all rows are of one day, which monthFirst would change
+	unsure     bool // monthFirst is a guess
+	harmless   bool // all rows are of one day, so the guess changes no step
 }
 
 // read returns the time of a record, with Wall set to [stamp.None] for a gap.

@@ -34,6 +34,7 @@ type column struct {
 	named      bool
 	role       role
 	forced     bool // the caller says that it is a sensor
+	chosen     bool // Options.Sensors lists it
 	slot       int  // its place in a stored row, or -1
 
 	examples []string // cells that reading was decided from
@@ -144,7 +145,7 @@ func (p *part) decideReadings() (changed bool, doubt *spot) {
 	for j, c := range p.columns {
 		e := found[j]
 		switch {
-		case p.source.Names != nil && p.source.Format != format.Delimited && e.commas == 0:
+		case p.source.Names != nil && e.commas == 0:
 			e.mark = '.'
 		case p.opts.Decimal != 0 && p.source.Format == format.Delimited:
 			e.mark = p.opts.Decimal

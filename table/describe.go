@@ -26,7 +26,7 @@ var delimiterNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "ta
 // Describe tells how the log was read.
 func (l *Log) Describe() Description {
 	p := l.part
-	d := Description{Format: string(p.source.Format), Devices: slices.Clone(l.devices)}
+	d := Description{Format: string(p.source.Format), Devices: slices.Compact(slices.Clone(l.devices))}
 	if name, ok := delimiterNames[p.head.Dialect.Delimiter]; ok && p.source.Format == format.Delimited {
 		if d.Format = "text with " + name; l.sensors[0].reading.mark == ',' {
 			d.Format += " and decimal commas"

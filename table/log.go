@@ -8,7 +8,6 @@ package table
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -32,52 +31,24 @@ type Precision = cell.Precision
 // A Log is one or more files as a single table of readings: oldest row first,
 // one device after another. Its methods may be called at the same time.
 type Log struct {
-	part    *part
+	files   []*part
+	part    *part // the only file, or the table composed of them
+	long    *longIndex
 	sensors []*column
 	notes   []string
 	pace    timeline.Pace
 
 	values, times *spool.Spool // in the order of Scan
 	order         []int        // the part's row for each row of Scan; nil if they are the same
-	devices       []string
-	starts        []int // the first row of each device
-}
-
-// Open reads the files at paths, where "-" is standard input. Files whose times
-// follow on are appended, and those that overlap are joined. The log must be closed.
-func Open(ctx context.Context, paths []string, opts Options) (*Log, error) {
-	if err := opts.Check(len(paths)); err != nil {
-		return nil, err
-	}
-	l := &Log{}
-	if err := l.open(ctx, paths, &opts); err != nil {
-		l.Close()
-		return nil, err
-	}
-	return l, nil
-}
-
-// Check finds the mistakes in options for that many files that show without reading one.
-func (o *Options) Check(files int) error {
-	switch {
-	case files == 0:
-		return errors.New("no log is named")
-	case len(o.Time) > 1 && len(o.Time) != files || len(o.Names) > 1 && len(o.Names) != files:
-		return fmt.Errorf("give --time and --names once for all files, or once for each of the %s", count(files, "file"))
-	case o.Dates != "" && o.Dates != "dmy" && o.Dates != "mdy":
-		return fmt.Errorf("--dates is dmy or mdy, not %q", o.Dates)
-	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
-		return errors.New("--decimal is point or comma")
-	case o.Delimiter == '"' || o.Delimiter == '\n' || o.Delimiter == '\r':
-		return fmt.Errorf("%q cannot be a delimiter", o.Delimiter)
-	case o.Every < 0:
-		return errors.New("--every must be positive")
-	}
-	return nil
+	starts        []int        // the first row of each stretch that does not continue the one before
+	devices       []string     // of each stretch
 }
 
 // Close frees the files and the memory of the log.
 func (l *Log) Close() {
+	for _, p := range l.files {
+		p.close()
+	}
 	if l.part != nil {
 		l.part.close()
 	}

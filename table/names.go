@@ -25,7 +25,8 @@ var (
 	idWords     = strings.Fields(`id index idx row rownum record recno seq sequence nr no serial uuid unnamed`)
 	remarkWords = strings.Fields(`comment comments note notes remark remarks annotation annotations description`)
 	deviceWords = strings.Fields(`device station site node unit machine asset turbine meter location room logger mote moteid host plant well engine`)
-	tagWords    = strings.Fields(`tag tagname sensor variable parameter metric channel signal point measurement field name item key topic entity`)
+	tagWords    = strings.Fields(`tag tagname sensor variable parameter metric channel signal point field entity topic item key measurement name`)
+	unitWords   = strings.Fields(`unit units uom engunits`)
 	valueWords  = strings.Fields(`value val reading result measurement state wert`)
 )
 

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -55,4 +57,23 @@ func forFile(entries []string, file int) string {
 		return ""
 	}
 	return entries[min(file, len(entries)-1)]
+}
+
+// Check finds the mistakes in options for that many files that show without reading one.
+func (o *Options) Check(files int) error {
+	switch {
+	case files == 0:
+		return errors.New("no log is named")
+	case len(o.Time) > 1 && len(o.Time) != files || len(o.Names) > 1 && len(o.Names) != files:
+		return fmt.Errorf("give --time and --names once for all files, or once for each of the %s", count(files, "file"))
+	case o.Dates != "" && o.Dates != "dmy" && o.Dates != "mdy":
+		return fmt.Errorf("--dates is dmy or mdy, not %q", o.Dates)
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return errors.New("--decimal is point or comma")
+	case o.Delimiter == '"' || o.Delimiter == '\n' || o.Delimiter == '\r':
+		return fmt.Errorf("%q cannot be a delimiter", o.Delimiter)
+	case o.Every < 0:
+		return errors.New("--every must be positive")
+	}
+	return nil
 }

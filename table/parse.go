@@ -11,6 +11,7 @@ import (
 
 	"github.com/noether/noether/table/internal/cell"
 	"github.com/noether/noether/table/internal/delim"
+	"github.com/noether/noether/table/internal/format"
 	"github.com/noether/noether/table/internal/spool"
 	"github.com/noether/noether/table/internal/stamp"
 )
@@ -69,7 +70,7 @@ func (p *part) parse(ctx context.Context) error {
 		if c.tally, c.slot = newTally(), -1; c.role != timing || p.clock.counted || p.clock.calendar {
 			shared.tallied = append(shared.tallied, c)
 		}
-		if c.role == undecided {
+		if c.role == undecided || c.role == sensor {
 			c.slot, p.stored = len(p.stored), append(p.stored, c)
 		}
 	}
@@ -152,6 +153,9 @@ func (r *parser) contentEnd() int {
 // admit tells whether the current record is a row, and reads its time.
 func (r *parser) admit() bool {
 	cells, width, found := len(r.records.Cells), len(r.columns), &r.census
+	if r.composed {
+		return true
+	}
 	if r.records.Unclosed {
 		r.broken = &fault{*r.here(cells - 1), "a quote is never closed"}
 		return false
@@ -166,7 +170,9 @@ func (r *parser) admit() bool {
 			if r.labelled || cells < width {
 				return false
 			}
-			found.emptyTail++
+			if r.source.Format != format.Parquet {
+				found.emptyTail++
+			}
 			return true
 		}
 		if r.isRemark(timed && !readable) {
@@ -217,7 +223,7 @@ var summaryWords = []string{"total", "totals", "sum", "average", "avg", "mean", 
 // a line of text or a sum.
 func (r *parser) isRemark(badTime bool) bool {
 	first := bytes.TrimSpace(r.records.Cell(0))
-	if len(first) > 0 && first[0]-'0' <= 9 && !badTime {
+	if !badTime && (len(first) > 0 && first[0]-'0' <= 9 || r.source.Names != nil) {
 		return false
 	}
 	width := len(r.columns)

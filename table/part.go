@@ -18,6 +18,7 @@ import (
 // A part is one file, parsed once. Its rows are in the file's order.
 type part struct {
 	source  *format.Source
+	file    int // its place among the files
 	opts    *Options
 	head    sniff.Head
 	columns []*column
@@ -32,7 +33,10 @@ type part struct {
 	times  spool.Spool // one for each row, if there is a clock
 	census census
 
+	long        *longForm
 	newestFirst bool
+	composed    bool // its text was made from other parts
+	inserted    int  // rows of it that none of those has
 }
 
 // A chunk is a piece of the text, cut between records.
@@ -50,7 +54,7 @@ func openPart(ctx context.Context, path string, file int, opts *Options) (*part,
 	if err != nil {
 		return nil, err
 	}
-	p := &part{source: source, opts: opts, notes: source.Notes, missing: parseUserGaps(opts.Missing)}
+	p := &part{source: source, file: file, opts: opts, notes: source.Notes, missing: parseUserGaps(opts.Missing)}
 	layout := sniff.Options{Dialect: delim.CSV, Header: opts.Header, Names: source.Names}
 	if source.Format == format.Delimited {
 		layout.Dialect = delim.Dialect{Delimiter: opts.Delimiter}

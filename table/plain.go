@@ -125,7 +125,7 @@ func WritePlain(w io.Writer, path string, fields ...Field) error {
 		rows = len(f.Numbers) + len(f.Texts)
 		schema.Names, schema.Types = append(schema.Names, f.Name), append(schema.Types, f.kind())
 	}
-	schema.Head = [][]string{schema.Names}
+	schema.Rows, schema.Head = rows, [][]string{schema.Names}
 	if err := target.Start(w); err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (l *Log) planRewrite(target *format.Target, out Output) plan {
 		plan.sensors, plan.sensorAt[c.index] = append(plan.sensors, s), j
 	}
 	l.planAdded(&plan, out)
-	plan.schema.NameRow, plan.schema.UnitRow = p.head.NameRow, p.head.UnitRow
+	plan.schema.NameRow = p.head.NameRow
 	for i, row := range p.head.Above {
 		cells := slices.Clone(row.Cells)
 		if i == p.head.NameRow {
@@ -100,6 +100,7 @@ func (l *Log) planResults(out Output) plan {
 }
 
 func (l *Log) planAdded(plan *plan, out Output) {
+	plan.schema.Rows = l.part.rows
 	byName := make(map[string]*column, len(l.sensors))
 	for _, c := range l.sensors {
 		byName[c.name] = c
@@ -123,7 +124,7 @@ func (l *Log) planAdded(plan *plan, out Output) {
 		plan.schema.Names = append(plan.schema.Names, added.Name)
 		plan.schema.Types = append(plan.schema.Types, s.kind)
 	}
-	if plan.method != splice {
+	if plan.method != splice && (l.long == nil || len(plan.sensors) == 0) {
 		for _, styles := range [][]style{plan.sensors, plan.added} {
 			for j := range styles {
 				styles[j].Mark, styles[j].Suffix = '.', ""

@@ -7,12 +7,10 @@ import (
 
 	"github.com/noether/noether/table/internal/cell"
 	"github.com/noether/noether/table/internal/spool"
-	"github.com/noether/noether/table/internal/stamp"
-	"github.com/noether/noether/table/internal/timeline"
 )
 
 // read parses the part and decides what each column is.
-func (p *part) read(ctx context.Context, file int) error {
+func (p *part) read(ctx context.Context) error {
 	for j, c := range p.columns {
 		c.examples = p.sampled(j)
 	}
@@ -20,7 +18,7 @@ func (p *part) read(ctx context.Context, file int) error {
 		return err
 	}
 	p.decideReadings()
-	if err := p.findClock(forFile(p.opts.Time, file)); err != nil {
+	if err := p.findClock(forFile(p.opts.Time, p.file)); err != nil {
 		return err
 	}
 	if err := p.parseUntilSettled(ctx); err != nil {
@@ -53,23 +51,25 @@ func (p *part) applyChoices() error {
 		known[name] = true
 	}
 	for _, c := range p.columns {
-		c.forced = known[c.name]
+		c.forced = c.forced || known[c.name]
 	}
 	for _, pattern := range p.opts.Sensors {
 		for _, c := range p.matching(pattern) {
-			c.forced = c.forced || !strings.Contains(pattern, "*")
+			c.chosen, c.forced = true, c.forced || !strings.Contains(pattern, "*")
 		}
 	}
 	for _, pattern := range p.opts.Ignore {
 		for _, c := range p.matching(pattern) {
-			c.role, c.forced = ignored, false
+			if c.role != timing && c.role != device {
+				c.role, c.forced = ignored, false
+			}
 		}
 	}
 	for _, key := range []struct {
 		flag, name string
 		role       role
 	}{{"--by", p.opts.By, device}, {"--tag", p.opts.Tag, tag}} {
-		if key.name != "" && key.name != None {
+		if key.name != "" && key.name != None && !p.composed {
 			c, err := p.find(key.flag, key.name)
 			if err != nil {
 				return err
@@ -113,53 +113,6 @@ func (p *part) parseUntilSettled(ctx context.Context) error {
 	return nil
 }
 
-// settleDates chooses between day first and month first: by a date that only one
-// of them can read, or else by the hours running on over midnight.
-func (p *part) settleDates(ctx context.Context) error {
-	if p.census.shapes&stamp.Ordered == 0 || p.opts.Dates != "" {
-		return nil
-	}
-	k, examples := &p.clock, p.clock.columns[0].examples
-	own, _ := countStamps(examples, k.monthFirst)
-	if other, _ := countStamps(examples, !k.monthFirst); other < own {
-		return nil
-	}
-	type trial struct {
-		rows, leaps int
-		span        int64
-	}
-	var trials [2]trial
-	for i := range trials {
-		if i > 0 {
-			k.monthFirst = !k.monthFirst
-			if err := p.parse(ctx); err != nil {
-				return err
-			}
-		}
-		times, err := p.loadTimes()
-		if err != nil {
-			return err
-		}
-		if times = slices.DeleteFunc(times, func(t int64) bool { return t == stamp.None }); len(times) > 0 {
-			trials[i] = trial{len(times), timeline.Leaps(times), slices.Max(times) - slices.Min(times)}
-		}
-	}
-	first, second := trials[0], trials[1]
-	switch {
-	case first.rows < second.rows || first.rows == second.rows && second.leaps == 0 && first.leaps > 0:
-		return nil
-	case first == second && first.span < int64(oneDay), first.rows > second.rows, first.leaps == 0 && second.leaps > 0:
-		k.monthFirst, k.unsure = !k.monthFirst, first == second
-		return p.parse(ctx)
-	}
-	return p.unsureDates()
-}
-
-func (p *part) unsureDates() error {
-	c := p.clock.columns[0]
-	return p.errorf("dates such as %s in column %s could have the day or the month first; say which with --dates dmy or --dates mdy", c.examples[0], c.name)
-}
-
 func (p *part) loadTimes() ([]int64, error) {
 	times := make([]int64, p.rows)
 	return times, spool.Load(times, &p.times, 0)
@@ -188,7 +141,7 @@ func (p *part) judge(c *column) role {
 	case strays > readings && (readings < 3 || len(t.surprises) > 3):
 		return prose
 	}
-	if _, _, isTime := p.timeCount(c); isTime && !strings.EqualFold(c.name, "t") && forFile(p.opts.Time, 0) != None || c.slot >= 0 && isTimeName(c.name) && runsOneWay(numbersIn(c)) && len(c.name) > 1 && c.name[1] > '_' {
+	if _, _, isTime := p.timeCount(c); isTime && !strings.EqualFold(c.name, "t") && forFile(p.opts.Time, p.file) != None || c.slot >= 0 && isTimeName(c.name) && runsOneWay(numbersIn(c)) && len(c.name) > 1 && c.name[1] > '_' {
 		return calendar
 	}
 	if !c.whole() {
@@ -214,12 +167,16 @@ func (p *part) withRole(wanted role) []*column {
 	return slices.DeleteFunc(slices.Clone(p.columns), func(c *column) bool { return c.role != wanted })
 }
 
-// report notes what the user should know about the columns and the records.
-func (p *part) report() {
+// reportColumns notes what the user should know about the columns.
+func (p *part) reportColumns() {
 	var gappy []*column
 	for _, c := range p.columns {
 		if stray := c.tally.stray; c.role == sensor && stray != nil {
-			p.notef("%s: text is read as a gap in %s, first %q on %s", c.name, count(c.strays(), "cell"), stray.text, p.place(*stray))
+			where := ""
+			if !p.composed {
+				where = " on " + p.place(*stray)
+			}
+			p.notef("%s: text is read as a gap in %s, first %q%s", c.name, count(c.strays(), "cell"), stray.text, where)
 		}
 		if infinite := c.tally.kinds[cell.Infinite]; c.role == sensor && infinite > 0 {
 			p.notef("%s: an infinity is read as a gap in %s", c.name, count(infinite, "cell"))
@@ -234,6 +191,10 @@ func (p *part) report() {
 	if len(gappy) > 0 {
 		p.notef("text columns whose gaps remain: %s", listNames(gappy))
 	}
+}
+
+// reportRecords notes the lines that are not whole rows.
+func (p *part) reportRecords() {
 	if at := p.census.firstShort; at != nil {
 		p.notef("cells that are lacking at the end of %s are gaps, first on %s", count(p.census.short, "row"), p.place(*at))
 	}

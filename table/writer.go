@@ -65,7 +65,7 @@ type Writer struct {
 	sink   format.Sink // nil if the text is copied with its changes
 	plan   plan
 
-	printers  []*printer
+	printers  []*printer   // nil for a log in long form
 	held      *spool.Spool // all results, if the file has another order
 	pending   []float64    // results from row first on
 	first     int
@@ -101,15 +101,24 @@ func (l *Log) newWriter(ctx context.Context, to io.Writer, target *format.Target
 			return nil, l.part.errorf("cannot add the column %s, because there is one of that name", names[i])
 		}
 	}
+	if err := target.Start(to); err != nil {
+		return nil, err
+	}
+	if l.long != nil && len(plan.sensors) > 0 {
+		return &Writer{ctx: ctx, log: l, target: target, plan: plan, held: new(spool.Spool)}, nil
+	}
+	return l.startWriter(ctx, target, plan)
+}
+
+func (l *Log) startWriter(ctx context.Context, target *format.Target, plan plan) (*Writer, error) {
 	w := &Writer{ctx: ctx, log: l, target: target, plan: plan}
-	err := target.Start(to)
-	switch {
-	case err != nil:
-	case plan.method == splice:
+	var err error
+	switch plan.method {
+	case splice:
 		err = w.spliceHead()
-	case plan.method == patch:
-		w.sink, err = target.Patch(ctx, plan.schema, len(plan.kept))
-	default:
+	case patch:
+		w.sink, err = target.Patch(plan.schema, len(plan.kept))
+	case create:
 		w.sink, err = target.Create(plan.schema)
 	}
 	if err != nil {
@@ -179,6 +188,15 @@ func (w *Writer) Close() error {
 	}
 	if w.held != nil {
 		defer w.held.Close()
+	}
+	if w.printers == nil {
+		return errors.Join(w.writeLong(), w.target.Close())
+	}
+	return errors.Join(w.finish(), w.target.Close())
+}
+
+func (w *Writer) finish() error {
+	if w.held != nil {
 		places := make([]int, len(w.log.order))
 		for place, row := range w.log.order {
 			places[row] = place
@@ -193,13 +211,8 @@ func (w *Writer) Close() error {
 			return err
 		}
 	}
-	if err := w.print(); err != nil {
+	if err := w.print(); err != nil || w.sink == nil {
 		return err
 	}
-	if w.sink != nil {
-		if err := w.sink.Close(); err != nil {
-			return errors.Join(err, w.target.Close())
-		}
-	}
-	return w.target.Close()
+	return w.sink.Close()
 }

@@ -15,6 +15,8 @@ const (
 	chunkSize = 128 << 10
 	// MaxRecord is the length of the longest record.
 	MaxRecord = 16 << 20
+	// MaxColumns is the width of the widest table.
+	MaxColumns = 100_000
 )
 
 // ErrLongRecord reports a record past [MaxRecord].

@@ -226,11 +226,14 @@ func (d Dialect) AppendCell(dst, text []byte) []byte {
 }
 
 // AppendText writes text that a spreadsheet must not take for a formula.
-func (d Dialect) AppendText(dst, text []byte) []byte {
+func (d Dialect) AppendText(dst, text []byte) []byte { return d.AppendCell(dst, Defuse(text)) }
+
+// Defuse puts an apostrophe before text that would be a formula.
+func Defuse(text []byte) []byte {
 	if lead := bytes.TrimLeft(text, " \t\r\n"); len(lead) > 1 && strings.IndexByte("=+-@", lead[0]) >= 0 {
-		text = append([]byte{'\''}, text...)
+		return append([]byte{'\''}, text...)
 	}
-	return d.AppendCell(dst, text)
+	return text
 }
 
 // AppendGap writes an empty cell. Between blanks it needs a word.

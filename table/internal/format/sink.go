@@ -1,7 +1,6 @@
 package format
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -38,12 +37,13 @@ type Cell struct {
 
 // A Schema describes the columns to be written.
 type Schema struct {
+	Rows  int
 	Names []string
 	Types []Type
 	// Head holds the rows above the data, for the formats that can keep titles
-	// and units. Row NameRow has the names, and UnitRow the units or is -1.
-	Head             [][]string
-	NameRow, UnitRow int
+	// and units. Row NameRow has the names, unless it is -1.
+	Head    [][]string
+	NameRow int
 }
 
 // A Sink takes the rows of a table.
@@ -136,14 +136,14 @@ func (t *Target) CanPatch() bool { return t.Own && t.Format != Delimited && t.so
 
 // Patch returns a sink that copies the source with some cells changed. The
 // schema's columns from kept on are new.
-func (t *Target) Patch(ctx context.Context, schema Schema, kept int) (Sink, error) {
+func (t *Target) Patch(schema Schema, kept int) (Sink, error) {
 	switch t.Format {
 	case Workbook:
 		return patchWorkbook(t, t.source, schema, kept)
 	case Parquet:
 		return patchParquet(t, t.source, schema, kept)
 	default:
-		return patchJSONLines(ctx, t, t.source, schema), nil
+		return patchJSONLines(t, t.source, schema), nil
 	}
 }
 

@@ -41,9 +41,6 @@ const (
 	unpackRatio = 200
 )
 
-// MaxColumns is the width of the widest table.
-const MaxColumns = 100_000
-
 func unpackLimit(packed int64) int64 { return max(unpackFloor, unpackRatio*packed) }
 
 var errTooLarge = errors.New("it unpacks to over 256 MB and over 200 times its size, which is the limit")

@@ -61,8 +61,8 @@ func Read(text *io.SectionReader, opts Options) (Head, error) {
 		h.Dialect.Delimiter = findDelimiter(start, h.Dialect.LineEnd)
 	}
 	rows := readRows(start, h.Dialect, headRecords+max(opts.Header, 0))
-	if len(rows) > 0 && len(rows[0].Cells) > maxWidth {
-		return h, fmt.Errorf("it has %d columns, and the limit is %d", len(rows[0].Cells), maxWidth)
+	if len(rows) > 0 && len(rows[0].Cells) > delim.MaxColumns {
+		return h, fmt.Errorf("it has %d columns, and the limit is %d", len(rows[0].Cells), delim.MaxColumns)
 	}
 	first := 0
 	if opts.Names != nil {
@@ -70,8 +70,8 @@ func Read(text *io.SectionReader, opts Options) (Head, error) {
 	} else if first, err = h.findHeader(rows, opts.Header); err != nil {
 		return h, err
 	}
-	if h.Width > maxWidth {
-		return h, fmt.Errorf("it has %d columns, and the limit is %d", h.Width, maxWidth)
+	if h.Width > delim.MaxColumns {
+		return h, fmt.Errorf("it has %d columns, and the limit is %d", h.Width, delim.MaxColumns)
 	}
 	if first >= len(rows) {
 		return h, errors.New("it has no rows of data")
@@ -87,9 +87,6 @@ func Read(text *io.SectionReader, opts Options) (Head, error) {
 	h.sampleFurther(text, rows[len(rows)-1].End)
 	return h, nil
 }
-
-// maxWidth is the most columns that a table may have.
-const maxWidth = 100_000
 
 // readStart returns whole records from the start of text, and finds the line end.
 func (h *Head) readStart(text *io.SectionReader) ([]byte, error) {
@@ -131,7 +128,7 @@ func readRows(text []byte, dialect delim.Dialect, most int) []Row {
 	var records delim.Records
 	for records.Reset(text, dialect); len(rows) < most && records.Scan(); {
 		records.Split()
-		records.Cells = records.Cells[:min(len(records.Cells), 10*maxWidth)]
+		records.Cells = records.Cells[:min(len(records.Cells), 10*delim.MaxColumns)]
 		rows = append(rows, Row{records.Strings(), int64(records.Start), int64(records.End), records.Index, records.Line})
 	}
 	return rows

@@ -190,15 +190,7 @@ func sortUnlessRestarted(rows []int, times []int64, found *Findings) {
 	if falls == 0 {
 		return
 	}
-	type timed struct {
-		time  int64
-		place int
-	}
-	sorted := make([]timed, len(times))
-	for i, t := range times {
-		sorted[i] = timed{t, i}
-	}
-	slices.SortFunc(sorted, func(a, b timed) int { return cmp.Or(cmp.Compare(a.time, b.time), a.place-b.place) })
+	sorted := sortTimes(times)
 	// A block or a row that is merely out of place parts three pairs of neighbours at most.
 	parted := 0
 	for i := 1; i < len(sorted); i++ {
@@ -210,11 +202,36 @@ func sortUnlessRestarted(rows []int, times []int64, found *Findings) {
 		found.Restarts += falls
 		return
 	}
+	reorder(rows, times, sorted)
+	found.Sorted += falls
+}
+
+type timed struct {
+	time  int64
+	place int
+}
+
+func sortTimes(times []int64) []timed {
+	sorted := make([]timed, len(times))
+	for i, t := range times {
+		sorted[i] = timed{t, i}
+	}
+	slices.SortFunc(sorted, func(a, b timed) int { return cmp.Or(cmp.Compare(a.time, b.time), a.place-b.place) })
+	return sorted
+}
+
+func reorder(rows []int, times []int64, sorted []timed) {
 	before := slices.Clone(rows)
 	for i, row := range sorted {
 		rows[i], times[i] = before[row.place], row.time
 	}
-	found.Sorted += falls
+}
+
+// Sort puts rows in the order of their times, whatever runs they make.
+func Sort(rows []int, times []int64) {
+	if !slices.IsSorted(times) {
+		reorder(rows, times, sortTimes(times))
+	}
 }
 
 // crowded counts the sorted times that follow each other more closely than the rows of a run do.
