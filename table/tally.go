@@ -51,6 +51,9 @@ func (t *tally) add(n cell.Number, kind cell.Kind) {
 	if n.Value == t.last+1 {
 		t.countsUp++
 	}
+	if n.Digits > 15 {
+		n = n.WithoutNoise()
+	}
 	t.sum, t.last = t.sum+n.Value, n.Value
 	t.minDecimals, t.maxDecimals = min(t.minDecimals, n.Decimals), max(t.maxDecimals, n.Decimals)
 	t.maxDigits = max(t.maxDigits, n.Digits)

@@ -26,6 +26,25 @@ type Number struct {
 	Traits   Traits
 }
 
+// WithoutNoise gives a number such as 19.990000000000002, which is a short one
+// with the error of binary arithmetic, the precision of the short one.
+func (n Number) WithoutNoise() Number {
+	const kept = 10 // digits that a short number has at most
+	decimals := n.Decimals - (n.Digits - kept)
+	if decimals < 0 || int(decimals) >= len(powersOfTen) {
+		return n
+	}
+	scaled := n.Value * powersOfTen[decimals]
+	if math.Abs(scaled-math.Round(scaled)) > 1e-15*math.Abs(scaled) || n.Traits&Scientific != 0 {
+		return n
+	}
+	n.Decimals, n.Digits = decimals, kept
+	for whole := int64(math.Round(scaled)); whole%10 == 0 && n.Decimals > 1; whole /= 10 {
+		n.Decimals, n.Digits = n.Decimals-1, n.Digits-1
+	}
+	return n
+}
+
 var powersOfTen = [...]float64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
 }

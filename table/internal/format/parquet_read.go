@@ -35,6 +35,7 @@ func leafColumns(schema *parquet.Schema) []parquetColumn {
 	var columns []parquetColumn
 	for _, path := range schema.Columns() {
 		leaf, _ := schema.Lookup(path...)
+		leaf.Path = path
 		columns = append(columns, describeColumn(leaf))
 	}
 	return columns
