@@ -3,8 +3,9 @@ package scene
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
+
+	"github.com/noether/noether/internal/kernel"
 )
 
 // DenoiseClip cleans the frames of one noisy camera, using no later frame. The
@@ -13,17 +14,16 @@ import (
 // learned flow. noise is the standard deviation; zero has it estimated.
 func (m *Model) DenoiseClip(ctx context.Context, clip Clip, noise float64) Clip {
 	return func(yield func(Image, error) bool) {
-		if !(noise >= 0 && noise <= largest) {
-			yield(Image{}, fmt.Errorf("a level of noise cannot be %g", noise))
+		if err := cmp.Or(checkNoise(noise), m.followsShift()); err != nil {
+			yield(Image{}, err)
 			return
 		}
-		camera, step := camera{Model: m, noise: noise}, 0
+		var clean Image
+		step := 0
 		for seen, err := range clip {
-			var clean Image
-			if step++; cmp.Or(err, ctx.Err(), m.followsShift()) != nil {
-				err = cmp.Or(err, ctx.Err(), m.followsShift())
-			} else {
-				clean, err = camera.next(seen)
+			step++
+			if err = cmp.Or(err, ctx.Err()); err == nil {
+				clean, err = m.denoiseFrame(clean, seen, noise)
 				err = atStep(step, err)
 			}
 			if !yield(clean, err) || err != nil {
@@ -33,56 +33,42 @@ func (m *Model) DenoiseClip(ctx context.Context, clip Clip, noise float64) Clip 
 	}
 }
 
-// A camera averages each point of the scene over the frames that show it.
-type camera struct {
-	*Model
-	noise float64
-	// average is the running mean, clean that mean after spatial smoothing, and
-	// left the share of one frame's noise variance that each pixel still has.
-	average, clean, left Image
-}
-
-func (c *camera) next(seen Image) (Image, error) {
-	first := !c.clean.present()
+// denoiseFrame cleans a frame, given the clean one before it if there is one.
+func (m *Model) denoiseFrame(previous, seen Image, noise float64) (Image, error) {
+	first := !previous.present()
 	if first {
-		c.clean = seen
+		previous = seen
 	}
-	if _, err := pairOf(c.clean, seen); err != nil {
+	if _, err := pairOf(previous, seen); err != nil {
 		return Image{}, err
 	}
-	sp, err := c.spectrumFor(seen.Width, seen.Height)
+	sp, err := m.spectrumFor(seen.Width, seen.Height)
 	if err != nil {
 		return Image{}, err
 	}
-	noise := c.noise
 	if noise == 0 {
 		noise = noiseOf(seen)
 	}
+	own := sp.clean(seen, noise)
+	if first || noise < 1e-9 {
+		return own, nil
+	}
+
 	s := borrow()
 	defer s.release()
-	r := relaxation{Model: c.Model, spectrum: sp, scratch: s}
-	if first || noise == 0 {
-		c.clean = r.clean(seen, noise)
-		return c.clean, nil
-	}
-	own := r.clean(seen, noise)
-	flow := c.learned(quickPyramid).flow(s.field(seen), own, c.clean)
-	change := s.like(seen)
-	warp(s.image(seen.Width+2, seen.Height+2), change, own, c.clean, flow)
+	flow, change := m.learned(quickPyramid).flow(s.field(seen), own, previous), s.like(seen)
+	warp(s.image(seen.Width+2, seen.Height+2), change, own, previous, flow)
 	for i, d := range change.Pix {
 		if math.IsNaN(float64(d)) {
 			change.Pix[i] = 0
 		}
 	}
-	square := s.like(seen)
-	for i, d := range change.Pix {
-		square.Pix[i] = d * d
+	square, scale := s.like(seen), float32(0.5/(noise*noise))
+	kernel.MulElem(square.Pix, change.Pix, change.Pix)
+	fused := sp.clean(seen, noise, weighted(change, 1, change, 1, own))
+	// Where the past differs by more than noise, it shows something else.
+	for i, mismatch := range smooth(s.like(seen), square).Pix {
+		own.Pix[i] += (fused.Pix[i] - own.Pix[i]) / (1 + (mismatch*scale)*(mismatch*scale))
 	}
-	mismatch := filter(s.like(seen), square, binomial9)
-	for i := range change.Pix {
-		x := mismatch.Pix[i] / float32(noise*noise)
-		change.Pix[i] /= 1 + x*x
-	}
-	c.clean = r.clean(seen, noise, weighted(change, 1, change, 1, own))
-	return c.clean, nil
+	return own, nil
 }

@@ -52,7 +52,7 @@ func (m *Model) Sources(given Cue, q Query) (Cue, error) {
 	for _, from := range routes[q.Want] {
 		ways = append(ways, from.String())
 		if given.Has(from) {
-			err := m.knows(q.Want | from)
+			err := m.knows(q.Want, from)
 			if err == nil {
 				return from, nil
 			}
@@ -63,10 +63,12 @@ func (m *Model) Sources(given Cue, q Query) (Cue, error) {
 }
 
 // knows checks that the model has the links that join the cues of a route.
-func (m *Model) knows(route Cue) error {
-	switch {
+func (m *Model) knows(want, from Cue) error {
+	switch route := want | from; {
 	case route.Has(F) && m.Motion == nil:
 		return unlearned(V | G | F)
+	case route.Has(F) && from.Has(V) && !m.motion.invertible:
+		return errNotInvertible
 	case route.Has(I) && route != I|V && m.Gradient == nil:
 		return unlearned(I | G)
 	case route&(G|F) == 0 && m.Change == nil:

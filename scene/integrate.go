@@ -63,7 +63,7 @@ func (m *Model) integrate(g Field) (Image, error) {
 	direction := n.divide(s.like(x), residual)
 	energy := kernel.Dot(residual.Pix, direction.Pix)
 	const mostSteps, tolerance = 30, 1e-8
-	for step, enough := 0, energy*tolerance; step < mostSteps && energy > enough; step++ {
+	for step, enough := 0, max(energy*tolerance, 1e-20); step < mostSteps && energy > enough; step++ {
 		gradient(slope, &n.link.Stencils, n.synthesise(image, direction))
 		n.analyse(image, scatter(image, &n.link.Stencils, slope))
 		kernel.MulElem(slope.X.Pix, n.roughness.Pix, direction.Pix)

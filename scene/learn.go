@@ -67,7 +67,7 @@ func Learn(ctx context.Context, streams []Stream, cfg Config) (*Model, error) {
 }
 
 // leastR2 is the share of a cue's variance below which a link is none.
-const leastR2 = 0.2
+const leastR2 = 0.3
 
 func learnMotion(ctx context.Context, active, uniform kernel.Matrix[float64], units int) (*motionLink, error) {
 	sizes := []int{units}
@@ -92,17 +92,21 @@ func learnMotion(ctx context.Context, active, uniform kernel.Matrix[float64], un
 	}
 
 	m := &motionLink{Link: *best, Fit: score(uniform, []*link.Link{best}, colV)}
-	// Scene cuts ruin R² but not the median; a mostly still scene does the reverse.
-	typical := middle(misses(best, held, colV)) / middle(misses(&link.Link{}, held, colV))
-	if len(best.Terms) == 0 || !(m.Fit.R2 >= leastR2 || 1-typical*typical >= 2*leastR2) {
-		return nil, errors.New("G and F explain next to nothing of V in these frames: " +
-			"the scene is still but for noise, or moves too fast to be followed")
-	}
 	for column := range m.Ranges {
 		values := columnOf(active, column)
 		slices.Sort(values)
 		m.Ranges[column] = [2]float64{values[len(values)/200], values[len(values)-1-len(values)/200]}
 		m.Spreads[column] = (values[len(values)*9/10] - values[len(values)/10]) / 2
+	}
+	// Scene cuts ruin R² but not the median; a mostly still scene does the reverse.
+	typical := middle(misses(best, held, colV)) / max(middle(misses(&link.Link{}, held, colV)), 1e-30)
+	explained, needed := max(m.Fit.R2, 1-typical), leastR2
+	if max(m.Spreads[colFx], m.Spreads[colFy]) < 0.1 {
+		needed *= 2 // flow this small may be fitted to the very noise that it explains
+	}
+	if len(best.Terms) == 0 || !(explained >= needed) {
+		return nil, errors.New("G and F explain little of V in these frames: " +
+			"the scene is still but for noise, or moves too fast to be followed")
 	}
 	return m, nil
 }

@@ -7,18 +7,35 @@ import (
 
 // Measure computes the cues of two neighbouring frames with fixed operators:
 // binomial smoothing, Sobel, a difference, and pyramidal Lucas-Kanade.
-func Measure(earlier, later Image) (Cues, error) {
+func Measure(earlier, later Image) (Cues, error) { return MeasureOnly(everything, earlier, later) }
+
+// MeasureOnly is [Measure] for some of the cues. F takes most of the time.
+func MeasureOnly(wanted Cue, earlier, later Image) (Cues, error) {
 	c, err := pairOf(earlier, later)
 	if err != nil {
 		return Cues{}, err
 	}
 	s := borrow()
 	defer s.release()
-	before, after := smooth(s.like(earlier), earlier), smooth(s.like(later), later)
-	c.I = weighted(earlier.blank(), 0.5, before, 0.5, after)
-	c.V = weighted(earlier.blank(), -1, before, 1, after)
-	c.G = gradient(earlier.blankField(), &sobel, c.I)
-	c.F = quickPyramid.flow(earlier.blankField(), earlier, later)
+	// Smoothing is linear, so it may come after the mean or the difference.
+	mixed := s.like(earlier)
+	if wanted.Has(V) {
+		c.V = smooth(earlier.blank(), weighted(mixed, -1, earlier, 1, later))
+	}
+	intensity := s.like(earlier)
+	if wanted.Has(I) {
+		c.I = earlier.blank()
+		intensity = c.I
+	}
+	if wanted&(I|G) != 0 {
+		smooth(intensity, weighted(mixed, 0.5, earlier, 0.5, later))
+	}
+	if wanted.Has(G) {
+		c.G = gradient(earlier.blankField(), &sobel, intensity)
+	}
+	if wanted.Has(F) {
+		c.F = quickPyramid.flow(earlier.blankField(), earlier, later)
+	}
 	return c, nil
 }
 

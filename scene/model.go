@@ -49,8 +49,7 @@ type stencilLink struct {
 	Fit      Fit        `json:"fit"`
 }
 
-// Fit says how well a link predicts pixels of the training clips, drawn evenly
-// and apart from those that it learned from.
+// Fit says how well a link predicts pixels drawn evenly from the training clips.
 type Fit struct {
 	R2   float64 `json:"r2"`
 	RMSE float64 `json:"rmse"`

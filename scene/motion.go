@@ -14,6 +14,7 @@ type motion struct {
 	products []product
 	// flow gives -∂f/∂F as a function of G, and gradient -∂f/∂G as one of F.
 	flow, gradient slopes
+	invertible     bool
 }
 
 // A product is one unit's share of a table: its activity for input a, times its
@@ -28,7 +29,7 @@ type product struct {
 type slopes [2][2]*kernel.Polyline
 
 func newMotion(l *motionLink) *motion {
-	m := &motion{bias: float32(l.Link.Bias)}
+	m := &motion{bias: float32(l.Link.Bias), invertible: l.vanishesAtRest()}
 	for k, term := range l.Link.Terms {
 		for i := range term.A.Units {
 			m.products = append(m.products, product{
@@ -128,45 +129,4 @@ func (m *motion) predict(dst Image, g, f Field) Image {
 		}
 	})
 	return dst
-}
-
-// zeroField lends a field of zeros.
-func zeroField(s *scratch, like Image) Field {
-	zero := Image{like.Width, like.Height, s.zeros(len(like.Pix))}
-	return Field{zero, zero}
-}
-
-// solveFlow finds the F that explains V over each pixel's window, from the link
-// taken as linear in F: V = f(G, 0) - e(G)·F.
-func (m *motion) solveFlow(dst Field, v Image, g Field, window int) Field {
-	s := borrow()
-	defer s.release()
-	rest := zeroField(s, v)
-	m.solve(dst, m.flow.over(s.field(v), g), v, m.predict(s.like(v), g, rest), window)
-	return dst
-}
-
-// solveGradient finds the shortest G that explains V at each pixel, which is
-// the part of G along the motion.
-func (m *motion) solveGradient(dst Field, v Image, f Field) Field {
-	s := borrow()
-	defer s.release()
-	flat := zeroField(s, v)
-	m.solve(dst, m.gradient.over(s.field(v), f), v, m.predict(s.like(v), flat, f), 1)
-	return dst
-}
-
-// solve finds x in v = base - e·x. It overwrites base.
-func (m *motion) solve(dst, e Field, v, base Image, window int) {
-	s := borrow()
-	defer s.release()
-	pooling{
-		window: window,
-		change: weighted(base, -1, base, 1, v),
-		floor:  float32(meanSquare(e.X) + meanSquare(e.Y)),
-		slopes: func(ex, ey, _ []float32, y int) {
-			copy(ex, e.X.row(y))
-			copy(ey, e.Y.row(y))
-		},
-	}.solve(dst, zeroField(s, v))
 }

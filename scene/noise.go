@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/noether/noether/internal/kernel"
@@ -34,6 +35,36 @@ func noiseOf(images ...Image) float64 {
 		}
 	}
 	return middle(sizes) / medianOfUnitNoise
+}
+
+func checkNoise(level float64) error {
+	if !(level >= 0 && level <= largest) {
+		return fmt.Errorf("a level of noise cannot be %g", level)
+	}
+	return nil
+}
+
+// clean fuses an image, if it is present and noisy, with other images' hints.
+func (sp *spectrum) clean(seen Image, noise float64, hints ...Image) Image {
+	if !seen.present() || noise == 0 {
+		return seen
+	}
+	s := borrow()
+	defer s.release()
+	coefficients := make([]Image, len(hints))
+	for k, hint := range hints {
+		coefficients[k] = sp.analyse(s.like(hint), hint)
+	}
+	out := fuse(sp.analyse(seen.blank(), seen), noise, coefficients...)
+	return sp.synthesise(out, out)
+}
+
+func (sp *spectrum) cleanField(seen Field, noise float64, hints ...Field) Field {
+	var xs, ys []Image
+	for _, hint := range hints {
+		xs, ys = append(xs, hint.X), append(ys, hint.Y)
+	}
+	return Field{sp.clean(seen.X, noise, xs...), sp.clean(seen.Y, noise, ys...)}
 }
 
 // bandEdges cuts n frequencies into bands that widen as they rise.
@@ -87,7 +118,7 @@ func fuse(seen Image, noise float64, hints ...Image) Image {
 // by its share of noise. It overwrites seen and the hints.
 func fuseBand(dst, seen []float32, variance float32, hints [][]float32) {
 	// Noise alone would now and then pass for signal, hence the margins.
-	const hintMargin = 2
+	const hintMargin = 4
 	clear(dst)
 	freedom := float32(len(seen))
 	for k, hint := range hints {

@@ -7,6 +7,9 @@ type pyramid struct {
 	steps, finestSteps int
 	// medianAlways filters the flow after every step instead of every level.
 	medianAlways bool
+	// shading is the share of each level's local mean that is taken out, which
+	// makes the flow less sensitive to changing light.
+	shading float32
 	// learned turns a gradient into the constraint's slopes. Without it the
 	// gradient itself serves, as in the textbook.
 	learned *slopes
@@ -14,7 +17,7 @@ type pyramid struct {
 
 var (
 	quickPyramid    = pyramid{steps: 3, finestSteps: 2}
-	thoroughPyramid = pyramid{steps: 5, finestSteps: 4, medianAlways: true}
+	thoroughPyramid = pyramid{steps: 5, finestSteps: 4, medianAlways: true, shading: 0.5}
 )
 
 // smallestHalved is the shortest side that still gets a coarser level.
@@ -58,6 +61,10 @@ func (p pyramid) flow(dst Field, earlier, later Image) Field {
 func (p pyramid) refine(flow Field, earlier, later Image, steps int, faint float32) {
 	s := borrow()
 	defer s.release()
+	if p.shading > 0 {
+		earlier, later = p.unshade(s.like(earlier), earlier), p.unshade(s.like(later), later)
+		faint *= (1 - p.shading) * (1 - p.shading)
+	}
 	mean, change := s.image(earlier.Width+2, earlier.Height+2), s.like(earlier)
 	alongX, alongY := sobel[0].over(mean), sobel[1].over(mean)
 	step := pooling{window: defaultWindow, change: change, floor: faint, doubt: 1}
@@ -85,6 +92,10 @@ func (p pyramid) refine(flow Field, earlier, later Image, steps int, faint float
 	}
 	copy(flow.X.Pix, current.X.Pix)
 	copy(flow.Y.Pix, current.Y.Pix)
+}
+
+func (p pyramid) unshade(dst, m Image) Image {
+	return weighted(dst, -p.shading, smooth(dst, m), 1, m)
 }
 
 // warp pulls later back along the flow and compares it with earlier. mean is

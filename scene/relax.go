@@ -1,7 +1,10 @@
 package scene
 
 import (
-	"fmt"
+	"cmp"
+	"math"
+
+	"github.com/noether/noether/internal/kernel"
 )
 
 // Noise holds the standard deviation of the noise in each cue, or in each
@@ -27,13 +30,8 @@ func EstimateNoise(c Cues) (Noise, error) {
 // cue is fused once with what the cues beyond its links say of it.
 func (m *Model) Relax(c Cues, noise Noise) (Cues, error) {
 	c = c.Only(I | V | G | F)
-	if err := c.Check(); err != nil {
+	if err := cmp.Or(c.Check(), checkNoise(noise.I), checkNoise(noise.V), checkNoise(noise.G), checkNoise(noise.F)); err != nil {
 		return Cues{}, err
-	}
-	for _, level := range []float64{noise.I, noise.V, noise.G, noise.F} {
-		if !(level >= 0 && level <= largest) {
-			return Cues{}, fmt.Errorf("a level of noise cannot be %g", level)
-		}
 	}
 	sp, err := m.spectrumFor(c.Size())
 	if err != nil {
@@ -60,7 +58,7 @@ func (r relaxation) run() (Cues, error) {
 	ownV, ownF := r.clean(seen.V, r.noise.V), r.cleanField(seen.F, r.noise.F)
 
 	var alongMotion []Field
-	if moving && seen.Present().Has(V|F) {
+	if moving && r.motion.invertible && seen.Present().Has(V|F) {
 		alongMotion = []Field{r.motion.solveGradient(r.field(ownV), ownV, ownF)}
 	}
 	var err error
@@ -77,7 +75,7 @@ func (r relaxation) run() (Cues, error) {
 			out.V = r.clean(seen.V, r.noise.V, out.V)
 		}
 	}
-	if seen.V.present() {
+	if seen.V.present() && r.motion.invertible {
 		if out.F = r.motion.solveFlow(seen.V.blankField(), ownV, out.G, defaultWindow); seen.F.X.present() {
 			out.F = r.cleanField(seen.F, r.noise.F, out.F)
 		}
@@ -92,9 +90,6 @@ func (r relaxation) shape(hints []Field) (intensity Image, g Field, err error) {
 	case r.Gradient == nil || seen.Present()&(I|G) == 0:
 		return r.clean(seen.I, r.noise.I), r.cleanField(seen.G, r.noise.G, hints...), nil
 	case seen.I.present():
-		if seen.G.X.present() {
-			hints = append([]Field{seen.G}, hints...)
-		}
 		intensity = r.cleanIntensity(hints)
 	default:
 		if intensity, err = r.integrate(r.cleanField(seen.G, r.noise.G, hints...)); err != nil {
@@ -116,40 +111,34 @@ func (r relaxation) shape(hints []Field) (intensity Image, g Field, err error) {
 	return intensity, g, nil
 }
 
+// cleanIntensity weighs I against G at each frequency: G knows the finer detail
+// and I the coarser. Hints for G count as hints for the I that they imply.
 func (r relaxation) cleanIntensity(gradients []Field) Image {
 	if r.noise.I == 0 {
 		return r.seen.I
 	}
+	out := r.analyse(r.seen.I.blank(), r.seen.I)
+	// sharpening is how much smaller than that of I each coefficient's noise is.
+	sharpening := r.like(out)
+	clear(sharpening.Pix)
+	addConstant(sharpening.Pix, 1)
+	if g := r.seen.G; g.X.present() {
+		doubt := r.noise.G*r.noise.G + r.Gradient.Fit.RMSE*r.Gradient.Fit.RMSE + 1e-6*meanSquare(g.X)
+		trust := float32(min(r.noise.I*r.noise.I/doubt, 1e8))
+		fromG := r.integrationFor(r.spectrum, g, 0).scattered(r.like(out), g)
+		for i := 1; i < len(out.Pix); i++ {
+			sharpening.Pix[i] = float32(math.Sqrt(float64(1 + trust*r.gain.Pix[i])))
+			out.Pix[i] = (out.Pix[i] + trust*fromG.Pix[i]) / sharpening.Pix[i]
+		}
+	}
 	hints := make([]Image, len(gradients))
 	for k, g := range gradients {
 		n := r.integrationFor(r.spectrum, g, 0)
-		hints[k] = n.scattered(r.like(g.X), g)
-		n.divide(hints[k], hints[k])
+		hints[k] = n.scattered(r.like(out), g)
+		kernel.MulElem(hints[k].Pix, n.divide(hints[k], hints[k]).Pix, sharpening.Pix)
 	}
-	return r.fused(r.seen.I, r.noise.I, hints)
-}
-
-// clean fuses an image, if it is present and noisy, with other images' hints.
-func (r relaxation) clean(seen Image, noise float64, hints ...Image) Image {
-	if !seen.present() || noise == 0 {
-		return seen
+	for i, v := range fuse(out, r.noise.I, hints...).Pix {
+		out.Pix[i] = v / sharpening.Pix[i]
 	}
-	coefficients := make([]Image, len(hints))
-	for k, hint := range hints {
-		coefficients[k] = r.analyse(r.like(hint), hint)
-	}
-	return r.fused(seen, noise, coefficients)
-}
-
-func (r relaxation) fused(seen Image, noise float64, hints []Image) Image {
-	out := fuse(r.analyse(seen.blank(), seen), noise, hints...)
 	return r.synthesise(out, out)
-}
-
-func (r relaxation) cleanField(seen Field, noise float64, hints ...Field) Field {
-	var xs, ys []Image
-	for _, hint := range hints {
-		xs, ys = append(xs, hint.X), append(ys, hint.Y)
-	}
-	return Field{r.clean(seen.X, noise, xs...), r.clean(seen.Y, noise, ys...)}
 }

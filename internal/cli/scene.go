@@ -97,13 +97,15 @@ func (f *sceneFlags) withModel(cmd *cobra.Command, path string, use func(*scene.
 
 // writeCues writes a stream that has the given number of steps, if that is not 0.
 func (f *sceneFlags) writeCues(cmd *cobra.Command, stream scene.Stream, steps int, set scene.Cue) error {
-	return f.out.write(cmd, func(w io.Writer) error {
-		sink := footage.Sink{Writer: w, Extension: f.extension(), Steps: steps}
-		if f.out.isFile() && footage.Extension(f.out.path) != "" {
-			sink.Folder = filepath.Dir(f.out.path) // the system's folder may be small, or in memory
-		}
-		return sink.Put(stream, set)
-	})
+	return f.out.write(cmd, func(w io.Writer) error { return f.sink(w, steps).Put(stream, set) })
+}
+
+func (f *sceneFlags) sink(w io.Writer, steps int) footage.Sink {
+	sink := footage.Sink{Writer: w, Extension: f.extension(), Steps: steps}
+	if footage.Extension(f.out.path) != "" {
+		sink.Folder = filepath.Dir(f.out.path) // the system's folder may be small, or in memory
+	}
+	return sink
 }
 
 func newSceneCuesCommand() *cobra.Command {
@@ -118,7 +120,9 @@ func newSceneCuesCommand() *cobra.Command {
 				return err
 			}
 			return flags.with(cmd, args[0], func(source *footage.Source) error {
-				return flags.writeCues(cmd, source.Located(source.Cues(cmd.Context(), footage.Stored)), source.Steps, footage.Stored)
+				return flags.out.write(cmd, func(w io.Writer) error {
+					return source.WriteCues(cmd.Context(), flags.sink(w, source.Steps))
+				})
 			})
 		},
 	}

@@ -60,7 +60,7 @@ func runSceneInfer(cmd *cobra.Command, flags *sceneFlags, model *scene.Model, so
 		return err
 	}
 	cmd.PrintErrf("Inferred %s from %s.\n", query.Want, query.From)
-	if used := query.Want | query.From; used.Has(scene.V | scene.F) {
+	if (query.Want | query.From).Has(scene.V | scene.F) {
 		sceneNoteStrain(cmd, &strain)
 	}
 	return nil

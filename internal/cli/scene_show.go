@@ -23,7 +23,7 @@ func showScene(cmd *cobra.Command, path string, asJSON bool) error {
 			scene.Structure
 		}{scene.Kind, s})
 	}
-	fmt.Fprintf(w, "A scene model, learned from %d pairs of frames.\n", s.Steps)
+	fmt.Fprintf(w, "A scene model, learned from %s of frames.\n", counted(s.Steps, "pair"))
 	if m := s.Motion; m != nil {
 		fmt.Fprintf(w, "\nV from G and F: R² %.3f, error %.3g\n  V ≈ %s\n", m.R2, m.RMSE, sceneFormula(m))
 		fmt.Fprintf(w, "  %d of the 6 pairs of inputs are needed:\n", len(m.Tables))
@@ -76,5 +76,5 @@ func sceneSummary(s scene.Structure) string {
 	if s.Change != nil {
 		found = append(found, fmt.Sprintf("V from two frames (R² %.3f)", s.Change.R2))
 	}
-	return fmt.Sprintf("Learned from %d pairs of frames: %s.", s.Steps, strings.Join(found, ", "))
+	return fmt.Sprintf("Learned from %s of frames: %s.", counted(s.Steps, "pair"), strings.Join(found, ", "))
 }

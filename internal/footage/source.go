@@ -119,7 +119,7 @@ func (s *Source) Frames(yield func(scene.Image, error) bool) {
 // clip, or read from a cue file.
 func (s *Source) Cues(ctx context.Context, wanted scene.Cue) scene.Stream {
 	if s.IsClip() {
-		return scene.MeasureClip(ctx, s.Frames)
+		return measure(ctx, s.Frames, wanted)
 	}
 	return s.read(wanted & s.Holds)
 }
