@@ -14,6 +14,13 @@ type FillConfig struct {
 	Intervals bool     // also give 90% intervals
 	Only      []string // the sensors to fill; nil means all
 	MaxGap    int      // gaps of more rows stay empty; zero means no limit
+	// Causal fills each row as a [Tracker] does, from no later row. Of a gap
+	// longer than MaxGap, the first MaxGap rows are then filled.
+	Causal bool
+	// Repair treats as missing the readings that [Model.Check] blames: whole
+	// events or, with Causal, the rows from each alarm on.
+	Repair  bool
+	Tracker TrackerConfig // for Causal and Repair
 	// Progress, if set, is told the share of the rows that is done.
 	Progress func(done float64)
 }
@@ -35,6 +42,12 @@ type Rows struct {
 // unchanged. Columns meet the model's sensors by name; those that it does not
 // know keep their gaps. The source is scanned twice.
 func (m *Model) Fill(ctx context.Context, src series.Source, cfg FillConfig, emit func(Rows) error) (*FillSummary, error) {
+	switch {
+	case cfg.Causal:
+		return m.fillCausally(ctx, src, cfg, emit)
+	case cfg.Repair:
+		return m.fillRepairing(ctx, src, cfg, emit)
+	}
 	job, err := m.newFilling(ctx, src, cfg)
 	if err != nil {
 		return nil, err
@@ -81,17 +94,25 @@ func (m *Model) newFilling(ctx context.Context, src series.Source, cfg FillConfi
 	if err != nil {
 		return nil, err
 	}
-	names := m.Columns(src.Layout())
-	f := &filling{model: m, places: places, intervals: cfg.Intervals, wanted: slices.Repeat([]bool{len(cfg.Only) == 0}, len(names))}
-	for _, name := range cfg.Only {
+	f := &filling{model: m, places: places, intervals: cfg.Intervals}
+	if f.wanted, err = chosen(cfg.Only, m.Columns(src.Layout())); err != nil {
+		return nil, err
+	}
+	f.survey, err = m.survey(ctx, src, cfg.MaxGap)
+	return f, err
+}
+
+// chosen marks the names that are among only, or all if that is empty.
+func chosen(only, names []string) ([]bool, error) {
+	wanted := slices.Repeat([]bool{len(only) == 0}, len(names))
+	for _, name := range only {
 		column, err := find(name, names)
 		if err != nil {
 			return nil, err
 		}
-		f.wanted[column] = true
+		wanted[column] = true
 	}
-	f.survey, err = m.survey(ctx, src, cfg.MaxGap)
-	return f, err
+	return wanted, nil
 }
 
 type filledWindow struct {

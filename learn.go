@@ -46,6 +46,9 @@ type Config struct {
 	// From is a model to go on from, without its rows. It stays as it is. The
 	// new model has its sensors and settings, so the fields above stay unset.
 	From *Model
+	// FillOnly saves the time of learning what a [Tracker] needs. The model can
+	// then not check, repair or fill causally.
+	FillOnly bool
 	// Progress, if set, is told the share of the work that is done. It may be
 	// called from several goroutines.
 	Progress func(done float64)
@@ -84,6 +87,9 @@ func Learn(ctx context.Context, src series.Source, cfg Config) (*Model, error) {
 		m.pairwise, err = m.learnPairwise(ctx, stretch, cfg)
 	} else {
 		m.blend, err = m.learnBlend(ctx, stretch, cfg)
+	}
+	if err == nil && !cfg.FillOnly {
+		err = m.learnMonitor(ctx, kept, columns, cfg.From)
 	}
 	if err != nil {
 		return nil, err

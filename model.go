@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/noether/noether/internal/blend"
+	"github.com/noether/noether/internal/monitor"
 	"github.com/noether/noether/internal/sensor"
 	"github.com/noether/noether/pairwise"
 )
@@ -23,6 +24,9 @@ type Model struct {
 	// One of the two is set, by the method.
 	blend    *blend.Model
 	pairwise *pairwise.Model
+
+	monitor   *monitor.Model // nil if learned for filling only
+	witnesses [][]string     // the sensors that can contradict each
 
 	// The learners see channels, in the order of the sensors' names, so that
 	// the order of a file's columns changes nothing.

@@ -52,6 +52,9 @@ func (m *Model) Write(w io.Writer) error {
 	} else {
 		arrays = m.blend.Arrays()
 	}
+	if m.monitor != nil {
+		arrays = append(arrays, m.monitor.Arrays(monitorPrefix)...)
+	}
 	return archive.WriteModel(w, format, stored, arrays...)
 }
 
@@ -100,6 +103,9 @@ func restore(file *archive.Model[manifest]) (*Model, error) {
 		}
 	default:
 		err = fmt.Errorf("it holds nothing for the method %q", stored.Method)
+	}
+	if err == nil {
+		err = m.restoreMonitor(file.Zip)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the model is damaged: %w", err)

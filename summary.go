@@ -22,6 +22,8 @@ type FilledSensor struct {
 	Missing    int    `json:"missing"`
 	Filled     int    `json:"filled"`
 	LongestGap int    `json:"longest_gap"` // in rows
+	// Repaired counts the blamed readings among the missing.
+	Repaired int `json:"repaired,omitempty"`
 	// Error is the root mean square error that the filled values can be
 	// expected to have, in the sensor's unit, going by how well hidden values
 	// came back in gaps as long while learning. Zero if unknown.

@@ -7,6 +7,7 @@ func commands() []*cobra.Command {
 		// Sensor logs
 		newLearnCommand(),
 		newFillCommand(),
+		newCheckCommand(),
 
 		// Live sensors
 

@@ -11,6 +11,7 @@ import (
 
 type fillOptions struct {
 	modelFlags
+	tracker      trackerFlags
 	out          output
 	config       noether.FillConfig
 	maxGap       string
@@ -34,6 +35,9 @@ func newFillCommand() *cobra.Command {
 	flags.BoolVar(&o.mark, "mark", false, "add NAME_filled, which is 1 where a value is not a measurement")
 	flags.StringSliceVar(&o.config.Only, "only", nil, "fill only these `sensors`")
 	flags.StringVar(&o.maxGap, "max-gap", "", "leave gaps longer than this `length` empty: rows, or a time such as 30min")
+	flags.BoolVar(&o.config.Causal, "causal", false, "fill each row from no later row, as a stream would")
+	flags.BoolVar(&o.config.Repair, "repair", false, "also replace the readings that check blames")
+	o.tracker.register(cmd)
 	flags.BoolVar(&o.asJSON, "json", false, "print the summary as JSON")
 	o.register(cmd)
 	return cmd
@@ -48,8 +52,15 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 	if err := s.checkOutput(o.out); err != nil {
 		return err
 	}
-	if o.config.MaxGap, err = parseMaxGap(o.maxGap, s.log.Layout().Step); err != nil {
+	if o.config.MaxGap, err = parseRows("--max-gap", o.maxGap, s.log.Layout().Step); err != nil {
 		return err
+	}
+	if o.config.Tracker, err = o.tracker.config(s.log.Layout().Step); err != nil {
+		return err
+	}
+	s.config.FillOnly = !o.config.Causal && !o.config.Repair
+	if s.config.FillOnly && (cmd.Flags().Changed("sensitivity") || cmd.Flags().Changed("adapt")) {
+		return wrongCall("--sensitivity and --adapt go with --causal or --repair")
 	}
 	model, err := s.model(cmd)
 	if err != nil {
@@ -77,19 +88,19 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 	return printFillSummary(cmd.ErrOrStderr(), summary, s.log.Layout())
 }
 
-// parseMaxGap turns a number of rows, or a time, into rows.
-func parseMaxGap(text string, step time.Duration) (int, error) {
+// parseRows turns a flag's number of rows, or a time, into rows.
+func parseRows(flag, text string, step time.Duration) (int, error) {
 	if rows, err := strconv.Atoi(text); text == "" || err == nil && rows > 0 {
 		return rows, nil
 	}
 	length, ok := parseLogDuration(text)
 	switch {
 	case !ok:
-		return 0, wrongCall("--max-gap is a number of rows or a time such as 30min, not %q", text)
+		return 0, wrongCall("%s is a number of rows or a time such as 30min, not %q", flag, text)
 	case step == 0:
-		return 0, wrongCall("--max-gap %s needs a log with times; give a number of rows", text)
+		return 0, wrongCall("%s %s needs a log with times; give a number of rows", flag, text)
 	case length < step:
-		return 0, wrongCall("--max-gap %s is shorter than the %s between rows", text, spelledDuration(step))
+		return 0, wrongCall("%s %s is shorter than the %s between rows", flag, text, spelledDuration(step))
 	}
 	return int(length / step), nil
 }

@@ -13,13 +13,16 @@ import (
 // printFillSummary says what was filled, and how far to trust it.
 func printFillSummary(w io.Writer, summary *noether.FillSummary, layout series.Layout) error {
 	const mostListed = 30
-	var filled, missing int
+	var filled, missing, repaired int
 	var gappy []noether.FilledSensor
 	for _, s := range summary.Sensors {
-		filled, missing = filled+s.Filled, missing+s.Missing
+		filled, missing, repaired = filled+s.Filled, missing+s.Missing, repaired+s.Repaired
 		if s.Missing > 0 {
 			gappy = append(gappy, s)
 		}
+	}
+	if repaired > 0 {
+		fmt.Fprintf(w, "Took %s for wrong, and so for missing; check tells why.\n", counted(repaired, "reading"))
 	}
 	if missing == 0 {
 		fmt.Fprintf(w, "No value is missing in %s.\n", counted(summary.Rows, "row"))

@@ -1,0 +1,260 @@
+package monitor
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/noether/noether/internal/parallel"
+	"github.com/noether/noether/series"
+)
+
+// A rehearsal runs trackers over the folds of the history, each on a model
+// that has not seen its fold.
+type rehearsal struct {
+	*History
+	model   *Model
+	lessons []lesson
+	unseen  [folds]*Model
+}
+
+// rehearsedCells bounds the work of one pass.
+const rehearsedCells = 1_500_000
+
+// calibrate sets the norms: first the blend, then the limits of the statistics
+// that rest on it, then the intervals.
+func (m *Model) calibrate(ctx context.Context, h *History, lessons []lesson, earlier *Model) error {
+	m.norms = make([]norm, len(m.owner))
+	never := math.Inf(1)
+	for c := range m.norms {
+		m.norms[c] = norm{Surprise: 1, Scatter: 1, Low: -farthest, High: farthest}
+		m.norms[c].Limit = [statistics]float64{never, never, never, never, never, never, never}
+	}
+	r := rehearsal{History: h, model: m, lessons: lessons}
+	err := parallel.Try(ctx, folds, func(_, f int) error {
+		r.unseen[f] = m.without(f, lessons)
+		return nil
+	})
+	for _, pass := range []func(context.Context) error{r.setBlends, r.setLimits, r.setReaches} {
+		if err == nil {
+			err = pass(ctx)
+		}
+	}
+	if err == nil && earlier != nil {
+		m.inherit(earlier)
+	}
+	return err
+}
+
+// length is the number of rows that a pass takes from each fold.
+func (r *rehearsal) length(cells int) int {
+	return min((len(r.Run)+folds-1)/folds, max(cells/(folds*max(len(r.model.owner), 1)), 500))
+}
+
+// play calls step for up to length rows of each fold. The tracker has crossed
+// any break, and the readings of rows that looked faulty are missing.
+func (r *rehearsal) play(ctx context.Context, length int, step func(f, i int, t *Tracker, row []float64)) error {
+	m := r.model
+	return parallel.Try(ctx, folds, func(_, f int) error {
+		t, row := r.unseen[f].NewTracker(Settings{}), make([]float64, len(m.sensors))
+		start, end := fold(f, len(r.Run))
+		start = max(start, end-length)
+		for i := start; i < end; i++ {
+			copy(row, r.readings(i))
+			for p := range m.panels {
+				if r.lessons[p].weights[i] == 0 {
+					for _, c := range m.panels[p].members[:m.panels[p].owned] {
+						row[m.owner[c]] = math.NaN()
+					}
+				}
+			}
+			for j, x := range row {
+				if m.sensors[j].Wild(x) {
+					row[j] = math.NaN()
+				}
+			}
+			if r.Run[i] == 0 {
+				t.bridge(series.Break)
+			}
+			step(f, i-start, t, row)
+			t.advance()
+		}
+		return nil
+	})
+}
+
+// blendSums are products of the field's error a, the law's deviation from its
+// baseline d, the deviation l of the row before, and the law's residual s.
+type blendSums struct{ n, aa, ad, al, dd, dl, ll, ss float64 }
+
+func (r *rehearsal) setBlends(ctx context.Context) error {
+	m := r.model
+	var sums [folds][]blendSums
+	for f := range sums {
+		sums[f] = make([]blendSums, len(m.norms))
+	}
+	err := r.play(ctx, r.length(rehearsedCells/2), func(f, _ int, t *Tracker, row []float64) {
+		t.read(row)
+		t.estimate()
+		for c := range t.cells {
+			cell, state, s := &t.cells[c], &t.channels[c], &sums[f][c]
+			state.Cross = 0 // the field alone
+			if cell.used && (state.Settling == 0 || state.Age > 0) && t.stream.Unbroken > 0 {
+				w := square(square(cell.damping)) + 1e-6
+				a, d, l := cell.excess*cell.damping, cell.reading-cell.law-state.Base, state.Last
+				*s = blendSums{
+					s.n + w, s.aa + w*a*a, s.ad + w*a*d, s.al + w*a*l,
+					s.dd + w*d*d, s.dl + w*d*l, s.ll + w*l*l, s.ss + w*square(d+state.Base),
+				}
+			}
+		}
+	})
+	for c := range m.norms {
+		var s blendSums
+		for f := range sums {
+			o := sums[f][c]
+			s = blendSums{s.n + o.n, s.aa + o.aa, s.ad + o.ad, s.al + o.al, s.dd + o.dd, s.dl + o.dl, s.ll + o.ll, s.ss + o.ss}
+		}
+		m.norms[c].setBlend(s, m.ordered)
+	}
+	for c := range m.norms {
+		m.norms[c].Low, m.norms[c].High = r.span(c)
+	}
+	return err
+}
+
+func (n *norm) setBlend(s blendSums, ordered bool) {
+	if s.n == 0 {
+		n.Wander = normal90
+		return
+	}
+	least := square(leastSpread)
+	if ordered {
+		n.Memory = min(max(s.dl/(s.ll+least*s.n), 0), 0.999)
+	}
+	ab, bb := s.ad-n.Memory*s.al, s.dd-2*n.Memory*s.dl+square(n.Memory)*s.ll
+	n.Contrast = max(s.aa-2*ab+bb, 0)/s.n + least
+	n.Blend = min(max((s.aa-ab)/s.n/n.Contrast, 0), 1)
+	variance := max(square(1-n.Blend)*s.aa+2*n.Blend*(1-n.Blend)*ab+square(n.Blend)*bb, 0)/s.n + least
+	n.Surprise, n.Gain = math.Sqrt(variance), min(max(1-variance/(s.aa/s.n+least), 0), 1-1e-6)
+	n.Scatter, n.Wander = math.Sqrt(s.dd/s.n+least), normal90*math.Sqrt(s.ss/s.n+least)
+}
+
+// span returns the range of a channel over the rows that looked healthy.
+func (r *rehearsal) span(c int) (low, high float64) {
+	weights := r.lessons[r.model.home[c].panel].weights
+	for i := 0; i < len(weights); i += 1 + len(r.Completed)/(4*rehearsedCells) {
+		if x := r.completed(i)[c]; weights[i] > 0 {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	return low, high
+}
+
+// setReaches hides readings, singly and in runs, and scales the intervals of
+// each class of age so that they hold nine in ten of them.
+func (r *rehearsal) setReaches(ctx context.Context) error {
+	m := r.model
+	type trial struct {
+		random *rand.Rand
+		hidden []int // rows for which each sensor stays hidden
+		shown  []float64
+		errors [][ageClasses][]float64
+	}
+	var trials [folds]trial
+	for f := range trials {
+		trials[f] = trial{
+			rand.New(rand.NewPCG(1, uint64(f))), make([]int, len(m.sensors)),
+			make([]float64, len(m.sensors)), make([][ageClasses][]float64, len(m.norms)),
+		}
+	}
+	err := r.play(ctx, r.length(rehearsedCells/2), func(f, _ int, t *Tracker, row []float64) {
+		trial := &trials[f]
+		for j := range row {
+			if trial.hidden[j] = max(trial.hidden[j]-1, 0); trial.hidden[j] == 0 {
+				trial.hidden[j] = gapLength(trial.random.IntN(2000))
+			}
+			if trial.shown[j] = row[j]; trial.hidden[j] > 0 {
+				trial.shown[j] = math.NaN()
+			}
+		}
+		t.read(trial.shown)
+		t.estimate()
+		for j, x := range row {
+			if trial.hidden[j] == 0 || !known(x) {
+				continue
+			}
+			var truth [2]float64
+			encode(truth[:m.first[j+1]-m.first[j]], &m.sensors[j], x)
+			for i, c := 0, m.first[j]; c < m.first[j+1]; i, c = i+1, c+1 {
+				errors := &trial.errors[c][ageClass(t.channels[c].Age)]
+				*errors = append(*errors, math.Abs(truth[i]-t.cells[c].value)/(t.cells[c].margin*t.channels[c].Width))
+			}
+		}
+	})
+	parallel.For(len(m.norms), func(c int) {
+		reach := 1.0
+		for class := range ageClasses {
+			var errors []float64
+			for f := range trials {
+				errors = append(errors, trials[f].errors[c][class]...)
+			}
+			// The errors of one gap are alike, so it is the gaps that count.
+			gaps := float64(len(errors)) / float64(int(1)<<max(class-1, 0))
+			reach += (quantile(errors, 0.9+0.1/(gaps+2)) - reach) * gaps / (gaps + 4)
+			m.norms[c].Reach[class] = max(reach, 0.1)
+		}
+	})
+	return err
+}
+
+// gapLength maps a draw below 2000 to the length of a gap that starts, mostly none.
+func gapLength(draw int) int {
+	switch {
+	case draw < 1:
+		return 128
+	case draw < 7:
+		return 32
+	case draw < 27:
+		return 6
+	case draw < 160:
+		return 1
+	}
+	return 0
+}
+
+// inherit weighs the earlier model's norms in by its share of the rows. A limit
+// never falls below the earlier one's share of it, and the range covers both.
+func (m *Model) inherit(earlier *Model) {
+	share := earlier.rows / m.rows
+	mix := func(now *float64, before float64) { *now += share * (before - *now) }
+	for c := range m.norms {
+		n, old := &m.norms[c], &earlier.norms[c]
+		if n.Contrast == 0 { // the new history lacks this channel
+			*n = *old
+			continue
+		}
+		low, high := min(n.Low, old.Low), max(n.High, old.High)
+		before := old.numbers()
+		for i, number := range n.numbers() {
+			mix(number, *before[i])
+		}
+		n.Low, n.High = low, high
+	}
+	mix(&m.plant.Unrest, earlier.plant.Unrest)
+	mix(&m.plant.Strain, earlier.plant.Strain)
+	mix(&m.plant.Frozen, earlier.plant.Frozen)
+}
+
+// numbers lists the fields of a norm.
+func (n *norm) numbers() []*float64 {
+	numbers := []*float64{&n.Surprise, &n.Scatter, &n.Memory, &n.Blend, &n.Contrast, &n.Gain, &n.Wander, &n.Low, &n.High}
+	for i := range n.Limit {
+		numbers = append(numbers, &n.Limit[i])
+	}
+	for i := range n.Reach {
+		numbers = append(numbers, &n.Reach[i])
+	}
+	return slices.Clip(numbers)
+}

@@ -1,0 +1,151 @@
+package monitor
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/noether/noether/internal/kernel"
+)
+
+// lawInputs lists the places in the stacked vector that the law of member i
+// may read: the other sensors, and its own bends if it is to be curved.
+func (p *panel) lawInputs(i int, owner []int, curved bool) []int {
+	var inputs []int
+	now := p.one() + 1
+	for k, c := range p.members {
+		if owner[c] != owner[p.members[i]] {
+			inputs = append(inputs, now+k)
+		}
+	}
+	for b, bend := range p.bends {
+		if curved && bend.target == i {
+			inputs = append(inputs, now+len(p.members)+b)
+		}
+	}
+	return inputs
+}
+
+// fitLaw writes the weights of [1, members, bends] for member i.
+func (p *panel) fitLaw(law []float64, m moments, i int, inputs []int, ridge float64) {
+	one := p.one()
+	clear(law)
+	law[0] = m.mean[one+1+i]
+	for k, weight := range m.regress(one+1+i, inputs, ridge) {
+		law[inputs[k]-one] = weight
+		law[0] -= weight * m.mean[inputs[k]]
+	}
+}
+
+func (p *panel) solveLaws(m moments, owner []int) {
+	d := len(p.members)
+	p.laws, p.slopes = kernel.New[float64](p.owned, 1+d+len(p.bends)), kernel.New[float64](p.owned, d)
+	p.firstBend = make([]int, p.owned+1)
+	for _, b := range p.bends {
+		for i := b.target; i < p.owned; i++ {
+			p.firstBend[i+1]++
+		}
+	}
+	straight := make([]float64, 1+d)
+	for i := range p.owned {
+		p.fitLaw(p.laws.Row(i), m, i, p.lawInputs(i, owner, true), p.ridges.laws[i])
+		p.fitLaw(straight, m, i, p.lawInputs(i, owner, false), p.ridges.laws[i])
+		copy(p.slopes.Row(i), straight[1:])
+	}
+}
+
+var lawRidges = []float64{100, 1, 0.1, 1e-2, 1e-3, 1e-6}
+
+// tuneLaws picks each law's ridge on held-out rows, and reports the laws that
+// are clearly better there for being curved.
+func (p *panel) tuneLaws(held [folds]matrix, rest [folds]moments, owner []int) (curved []bool) {
+	one := p.one()
+	n := p.stacked() - one
+	law, product := make([]float64, n), make([]float64, n)
+	// The loss is a mean of logarithms, so that one odd fold does not decide.
+	tune := func(i int, inputs []int) (ridge, loss float64) {
+		ridge, loss = lawRidges[0], math.Inf(1)
+		for _, candidate := range lawRidges {
+			sum := 0.0
+			for f := range held {
+				p.fitLaw(law, rest[f], i, inputs, candidate)
+				law[1+i] = -1
+				kernel.MulVec(product, held[f].View(one, one, n, n), law)
+				sum += math.Log(max(kernel.Dot(product, law), 0)/(held[f].At(one, one)+1e-3)+square(leastSpread)) / folds
+			}
+			if sum < loss-0.01 {
+				ridge, loss = candidate, sum
+			}
+		}
+		return ridge, loss
+	}
+	p.ridges.laws, curved = make([]float64, p.owned), make([]bool, p.owned)
+	for i := range p.owned {
+		straight, bent := p.lawInputs(i, owner, false), p.lawInputs(i, owner, true)
+		ridge, loss := tune(i, straight)
+		if len(bent) > len(straight) {
+			if bentRidge, bentLoss := tune(i, bent); bentLoss < loss-0.15 {
+				ridge, curved[i] = bentRidge, true
+			}
+		}
+		p.ridges.laws[i] = ridge
+	}
+	return curved
+}
+
+// straighten drops the bends of the laws that are not curved, also from the sums.
+func (p *panel) straighten(curved []bool, held *[folds]matrix) {
+	var kept []bend
+	places := make([]int, p.stacked()-len(p.bends))
+	for i := range places {
+		places[i] = i
+	}
+	for b, bend := range p.bends {
+		if curved[bend.target] {
+			kept, places = append(kept, bend), append(places, p.stacked()-len(p.bends)+b)
+		}
+	}
+	pick := func(sums matrix) matrix {
+		picked := kernel.New[float64](len(places), len(places))
+		for i, place := range places {
+			gather(picked.Row(i), sums.Row(place), places)
+		}
+		return picked
+	}
+	p.bends, p.sums = kept, pick(p.sums)
+	for f := range held {
+		held[f] = pick(held[f])
+	}
+}
+
+// Witnesses lists the sensors that the law of sensor j leans on most, the
+// strongest first. There are none if only its own past can contradict it.
+func (m *Model) Witnesses(j int) []int {
+	const most = 3
+	strength := make([]float64, len(m.sensors))
+	for c := m.first[j]; c < m.first[j+1]; c++ {
+		p, i := &m.panels[m.home[c].panel], m.home[c].member
+		if m.norms[c].Wander > 0.9*normal90 {
+			continue
+		}
+		for k, slope := range p.slopes.Row(i) {
+			strength[m.owner[p.members[k]]] += math.Abs(slope)
+		}
+		for b, bend := range p.bends {
+			for _, k := range []int{bend.a, bend.b} {
+				if k != noFactor && bend.target == i {
+					strength[m.owner[p.members[k]]] += math.Abs(p.laws.At(i, 1+len(p.members)+b)) / 3
+				}
+			}
+		}
+	}
+	var witnesses []int
+	least := max(slices.Max(strength)/5, 0.05)
+	for k, s := range strength {
+		if s > least {
+			witnesses = append(witnesses, k)
+		}
+	}
+	slices.SortStableFunc(witnesses, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })
+	return witnesses[:min(len(witnesses), most)]
+}

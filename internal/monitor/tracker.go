@@ -1,0 +1,237 @@
+package monitor
+
+import (
+	"math"
+	"slices"
+
+	"github.com/noether/noether/series"
+)
+
+// Settings adjust a [Tracker].
+type Settings struct {
+	// Threshold is the score above which a row raises an alarm. Zero means one.
+	Threshold float64
+	// HalfLife, if positive, is the number of rows in which the tracker learns
+	// half of a change in the relations.
+	HalfLife float64
+}
+
+// A Mark is the place of a row: its number in the stream, and its time as given.
+type Mark struct{ Row, Time int64 }
+
+// A Result describes the latest row. Its slices have an element for each
+// sensor, Ended aside, and the next step overwrites them.
+type Result struct {
+	Values    []float64 // the readings, with the gaps filled
+	Filled    []bool
+	Low, High []float64 // 90% intervals; a reading is its own
+	Expected  []float64 // what the other sensors and the past suggest
+	Blamed    []bool
+	Scores    []float64
+
+	Score   float64
+	Alarm   bool
+	Verdict Verdict
+	Suspect int     // the sensor with the highest score
+	Rival   int     // the other sensor of an Undecided verdict, or -1
+	Ended   []Event // the events that this row closed
+}
+
+// A Tracker follows one stream. It is not safe for concurrent use.
+type Tracker struct {
+	model     *Model
+	threshold float64
+	rate      float64 // of adaptation, per row
+	state
+	result Result
+
+	// The rest is scratch for one row.
+	cells    []cell    // by channel
+	findings []finding // by sensor
+	solver   solver
+	pursuit  pursuit
+	plant    plantNorm // this row's statistics
+}
+
+// A cell is what the present row says about one channel.
+type cell struct {
+	reading float64 // NaN if missing
+	read    bool
+	used    bool // read, and not under blame
+
+	value    float64 // the reading if used, and otherwise the estimate
+	linear   float64 // the same by the field alone
+	variance float64 // of the field's estimate, if not used
+	margin   float64 // standard deviation of the estimate, if not used
+	revision float64 // of the last value, if that was filled
+	excess   float64 // of the reading over the field's estimate, if used
+	damping  float64 // brings excess to the scale that it has in a whole row
+	law      float64
+	share    float64 // of the law in the blend
+	doubt    float64 // variance that filled inputs add to the law
+	residual float64 // of the reading from the blend, if used
+	surprise float64 // residual in standard deviations
+	tension  float64 // mean square of the other surprises, at least one
+	stat     [statistics]float64
+}
+
+// NewTracker starts a stream.
+func (m *Model) NewTracker(settings Settings) *Tracker {
+	n := len(m.sensors)
+	t := &Tracker{
+		model: m, threshold: 1,
+		cells: make([]cell, len(m.owner)), findings: make([]finding, n),
+		solver: newSolver(m), pursuit: newPursuit(len(m.owner)),
+		result: Result{
+			Values: make([]float64, n), Low: make([]float64, n), High: make([]float64, n),
+			Expected: make([]float64, n), Scores: make([]float64, n),
+			Filled: make([]bool, n), Blamed: make([]bool, n), Ended: make([]Event, 0, n+1),
+		},
+	}
+	if settings.Threshold > 0 {
+		t.threshold = settings.Threshold
+	}
+	if settings.HalfLife > 0 {
+		t.rate = 1 - math.Exp2(-1/settings.HalfLife)
+	}
+	t.state = newState(m, t.rate > 0)
+	return t
+}
+
+// longestBridge is the number of absent rows that the past is carried across.
+const longestBridge = 16
+
+// Step takes the next row, in which NaN is missing. Absent counts the rows that
+// the stream lacks before it, or is [series.Break]; time only labels events.
+func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
+	t.result.Ended = t.result.Ended[:0]
+	t.stream.Now = Mark{t.stream.Now.Row + 1, time}
+	t.bridge(absent)
+	t.read(row)
+	t.watchRuns(row)
+	t.estimate()
+	t.watchSudden()
+	t.watchLasting()
+	t.decide()
+	t.report(row)
+	t.recordEpisodes(row)
+	if t.rate > 0 {
+		t.adapt()
+	}
+	t.advance()
+	return &t.result
+}
+
+// bridge carries the past over absent rows, or forgets it.
+func (t *Tracker) bridge(absent int) {
+	switch {
+	case absent == 0 || !t.model.ordered:
+	case absent == series.Break || absent > longestBridge:
+		t.stream.Unbroken = 0
+	default:
+		for c := range t.cells {
+			t.cells[c].read, t.cells[c].used = false, false
+		}
+		for range absent {
+			t.estimate()
+			t.advance()
+		}
+	}
+}
+
+func (t *Tracker) read(row []float64) {
+	m := t.model
+	var channels [2]float64
+	for j, x := range row[:len(m.sensors)] {
+		s, first := &t.sensors[j], m.first[j]
+		own := channels[:m.first[j+1]-first]
+		if !known(x) {
+			x = math.NaN()
+		}
+		encode(own, &m.sensors[j], (x-s.Offset)/s.Gain)
+		for i, reading := range own {
+			c := &t.cells[first+i]
+			c.reading, c.read = reading, !math.IsNaN(reading)
+			c.used = c.read && s.Held&^tolerated == 0
+		}
+		t.findings[j] = finding{rival: -1}
+	}
+}
+
+// cellsOf returns the cells of sensor j.
+func (t *Tracker) cellsOf(j int) []cell { return t.cells[t.model.first[j]:t.model.first[j+1]] }
+
+// use says whether the estimates may draw on the reading of sensor j.
+func (t *Tracker) use(j int, used bool) {
+	cells := t.cellsOf(j)
+	for i := range cells {
+		cells[i].used = used && cells[i].read
+	}
+}
+
+// report turns the channels' estimates into the sensors' values.
+func (t *Tracker) report(row []float64) {
+	m, r := t.model, &t.result
+	for j := range m.sensors {
+		p, s, x := &m.sensors[j], &t.sensors[j], row[j]
+		switch cells := t.cellsOf(j); len(cells) {
+		case 0:
+			r.Expected[j] = s.Reading
+		case 1:
+			r.Expected[j] = (p.Centre+p.Scale*(cells[0].value-cells[0].residual))*s.Gain + s.Offset
+		default:
+			r.Expected[j] = p.Decode([]float64{cells[0].value - cells[0].residual, cells[1].value - cells[1].residual}) + s.Offset
+		}
+		if known(x) {
+			r.Values[j], r.Low[j], r.High[j], r.Filled[j] = x, x, x, false
+			continue
+		}
+		r.Values[j], r.Low[j], r.High[j] = t.Estimate(j)
+		r.Filled[j] = !math.IsNaN(r.Values[j])
+	}
+}
+
+// Estimate returns a possible value for sensor j in the latest row, without
+// regard to its reading, and the 90% interval.
+func (t *Tracker) Estimate(j int) (value, low, high float64) {
+	p, s := &t.model.sensors[j], &t.sensors[j]
+	value, half := t.result.Expected[j], 0.0
+	for c := t.model.first[j]; c < t.model.first[j+1]; c++ {
+		if t.cells[c].used {
+			half += square(t.model.norms[c].Surprise * t.channels[c].Width)
+		} else {
+			half += square(t.halfWidth(c))
+		}
+	}
+	half = math.Sqrt(half) * p.Scale * s.Gain
+	// A recalibration, or a reading beyond them, voids the bounds that were learned.
+	if p.Turn == 0 && (p.Scale == 0 || s.Offset != 0 || s.Reading != p.Clamp(s.Reading)) {
+		return value, value - half, value + half
+	}
+	possible := p.Possible(value)
+	if p.Turn > 0 {
+		value = possible
+	}
+	low, high = p.Interval(value, half)
+	return possible, min(low, possible), max(high, possible)
+}
+
+// Last returns the place of the latest row, which is row -1 at the start.
+func (t *Tracker) Last() Mark { return t.stream.Now }
+
+// Reset starts a new stream.
+func (t *Tracker) Reset() { t.state = newState(t.model, t.rate > 0) }
+
+// Open returns the events that have not ended, as they stand.
+func (t *Tracker) Open() []Event {
+	var events []Event
+	for j := range t.sensors {
+		if e := &t.sensors[j].Episode; e.Rows > 0 {
+			events = append(events, e.event(j))
+		}
+	}
+	if e := &t.stream.Change; e.Rows > 0 {
+		events = append(events, e.event())
+	}
+	return slices.Clip(events)
+}
