@@ -318,7 +318,7 @@ func (p *part) timeCount(c *column) (unit stamp.Count, absolute, ok bool) {
 	if named {
 		return unit, absolute, absolute || runsOneWay(values)
 	}
-	return unit, absolute, absolute && !c.named && len(values) > 2 && runsOneWay(values) && (!unit.Excel || variety(c.examples) > 20)
+	return unit, absolute, absolute && len(values) > 2 && runsOneWay(values) && (!unit.Excel || !c.named && variety(c.examples) > 20)
 }
 
 func (p *part) findCount() bool {

@@ -115,7 +115,7 @@ func weigh(examples []string) evidence {
 			e.commas++
 		} else if other, _ := cell.ParseNumber([]byte(text), ','); other.Traits&cell.OtherMark != 0 {
 			e.points++
-		} else if e.doubtful == "" || n.Traits&cell.Grouped != 0 {
+		} else if e.doubtful == "" || n.Traits&cell.Grouped != 0 && !strings.Contains(e.doubtful, ",") {
 			e.doubtful = text
 		}
 	}
@@ -132,8 +132,9 @@ func weigh(examples []string) evidence {
 
 // decideReadings settles each column's reading from its examples, and reports
 // whether one has changed. A column whose own numbers leave the decimal mark
-// open follows the others. doubt is a number that nothing settles.
-func (p *part) decideReadings() (changed bool, doubt *spot) {
+// open follows the others.
+func (p *part) decideReadings() (changed bool) {
+	p.doubt = nil
 	found := make([]evidence, len(p.columns))
 	points, commas := 0, 0
 	for j, c := range p.columns {
@@ -147,14 +148,16 @@ func (p *part) decideReadings() (changed bool, doubt *spot) {
 		switch {
 		case p.source.Names != nil && e.commas == 0:
 			e.mark = '.'
-		case p.opts.Decimal != 0 && p.source.Format == format.Delimited:
+		case p.opts.Decimal != 0 && (p.source.Format == format.Delimited || e.points == 0 && e.commas == 0):
 			e.mark = p.opts.Decimal
 		case e.commas > e.points || e.points == 0 && commas > points && (p.source.Format == format.Delimited || strings.Contains(e.doubtful, ",")):
 			e.mark = ','
 		default:
 			e.mark = '.'
-			if points+commas == 0 && strings.Contains(e.doubtful, ",") && doubt == nil && c.role != ignored {
-				doubt = &spot{column: j, text: e.doubtful}
+			// A workbook's own numbers have points, beside text that has commas.
+			open := points+commas == 0 && strings.Contains(e.doubtful, ",") || commas > 0 && e.points == 0 && e.doubtful != "" && p.source.Format == format.Workbook
+			if open && p.doubt == nil && c.role != ignored {
+				p.doubt = &spot{column: j, text: e.doubtful}
 			}
 		}
 		if e.kind == 0 {
@@ -163,7 +166,7 @@ func (p *part) decideReadings() (changed bool, doubt *spot) {
 		changed = changed || e.reading != c.reading
 		c.reading = e.reading
 	}
-	return changed, doubt
+	return changed
 }
 
 // precision is how finely the column's readings are written.

@@ -297,7 +297,7 @@ func (c *composer) report(p *part) {
 		}
 	}
 	if every := c.opts.Every; every > 0 {
-		p.notef("on a grid of %s the log has %s, of which %d are new", every, count(c.rows, "row"), p.inserted)
+		p.notef("on a grid of %s the log has %s, %d new", every, count(c.rows, "row"), p.inserted)
 		if c.dropped > 0 {
 			p.notef("left out for a sample nearer to the grid: %s", count(c.dropped, "sample"))
 		}

@@ -167,7 +167,7 @@ func (r *parser) admit() bool {
 	}
 	if !readable || when.Wall == stamp.None {
 		if r.contentEnd() == 0 {
-			if r.labelled || cells < width {
+			if r.labelled || cells < width && (r.source.Names == nil || len(r.records.Record()) == 0) {
 				return false
 			}
 			if r.source.Format != format.Parquet {
@@ -176,6 +176,9 @@ func (r *parser) admit() bool {
 			return true
 		}
 		if r.isRemark(timed && !readable) {
+			return false
+		}
+		if timed && readable && !r.hasReading() {
 			return false
 		}
 		if timed && !readable {
@@ -235,7 +238,7 @@ func (r *parser) isRemark(badTime bool) bool {
 	if _, kind := cell.ParseWord(first); kind == cell.Text && first[0] == '#' && (badTime || len(r.records.Cells) != width || !isProse(r.columns[0])) {
 		return true
 	}
-	remark := len(first) <= 11 && slices.ContainsFunc(summaryWords, func(word string) bool { return strings.EqualFold(word, string(first)) }) && !isProse(r.columns[0])
+	remark := !r.plain && len(first) <= 11 && slices.ContainsFunc(summaryWords, func(word string) bool { return strings.EqualFold(word, string(first)) }) && !isProse(r.columns[0])
 	if !remark && (badTime || len(r.records.Cells) < width && r.source.Names == nil || r.contentEnd() == 1 && width > 1 && !r.labelled) {
 		remark = bytes.ContainsFunc(r.records.Record(), func(c rune) bool { return c >= 'A' }) && !r.hasReading()
 		if _, kind := cell.ParseWord(first); !badTime && (kind == cell.Gap || r.labelled && len(r.records.Cells) > 1) {

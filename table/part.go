@@ -24,6 +24,7 @@ type part struct {
 	columns []*column
 	clock   clock
 	missing userGaps
+	doubt   *spot // a number whose decimal mark nothing settles
 	notes   []string
 
 	rows   int
@@ -34,6 +35,7 @@ type part struct {
 	census census
 
 	long        *longForm
+	plain       bool // it is no log, and may have rows of any kind
 	newestFirst bool
 	composed    bool // its text was made from other parts
 	inserted    int  // rows of it that none of those has
@@ -82,7 +84,7 @@ func (p *part) nameColumns(given string) error {
 	if given != "" {
 		list := strings.Split(given, ",")
 		if len(list) > len(names) || len(list) < len(names) && p.sampled(len(list)) != nil {
-			return p.errorf("--names gives %d names, but there are %d columns", len(list), len(names))
+			return p.errorf("--names gives %s, but there are %s", count(len(list), "name"), count(len(names), "column"))
 		}
 		copy(names, list)
 	}

@@ -30,6 +30,7 @@ func ReadPlain(ctx context.Context, path string, opts Options) (*Plain, error) {
 		return nil, err
 	}
 	defer p.close()
+	p.plain = true
 	for j, c := range p.columns {
 		c.examples = p.sampled(j)
 	}

@@ -99,12 +99,13 @@ func (p *part) parseUntilSettled(ctx context.Context) error {
 		surprised = surprised || c.readings() > 0 && len(c.tally.surprises) > 0 || len(c.examples) == len(c.tally.surprises) && len(c.examples) > 0 ||
 			c.tally.kinds[cell.Switch]+c.tally.kinds[cell.Compass] > 0
 	}
-	if !surprised {
-		return nil
+	changed := false
+	if surprised {
+		changed = p.decideReadings()
 	}
-	changed, doubt := p.decideReadings()
+	doubt := p.doubt
 	if doubt != nil && p.columns[doubt.column].strays() < p.columns[doubt.column].readings() {
-		return p.errorf("%s in column %s could have a decimal comma or a thousands separator; say which with --decimal comma or --decimal point",
+		return p.errorf("%s in column %s could have a decimal mark or a thousands separator; name the decimal mark with --decimal comma or --decimal point",
 			doubt.text, p.columns[doubt.column].name)
 	}
 	if changed {

@@ -106,7 +106,7 @@ func (p *part) findKeys(ctx context.Context, value *column) error {
 }
 
 func deviceRank(c *column) int {
-	if isKeyName(c.name, deviceWords) {
+	if isKeyName(c.name, deviceWords) && (c.role != prose || !isNamed(c.name, unitWords)) {
 		return 0
 	}
 	return 1

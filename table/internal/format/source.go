@@ -122,7 +122,9 @@ func (s *Source) open(ctx context.Context, path string, opts Options) error {
 		return s.readJSONLines(ctx)
 	case bytes.HasPrefix(start, []byte("[")) && (s.extension == ".json" || s.extension == ".jsonl"):
 		return errors.New("this is a JSON array; a log in JSON has one object on each line")
-	case bytes.IndexByte(start, 0) >= 0:
+	case s.extension == ".jsonl" && len(start) > 0:
+		return s.readJSONLines(ctx)
+	case bytes.Count(start, []byte{0}) > 1+len(start)/200:
 		return errors.New("this is not a table in text, xlsx or Parquet (for UTF-16 without a byte-order mark, give --encoding utf-16le)")
 	}
 	return nil

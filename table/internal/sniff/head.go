@@ -235,6 +235,7 @@ const (
 	blank class = iota
 	gap
 	reading
+	state // on or off
 	moment
 	word
 )
@@ -246,6 +247,8 @@ func classify(text string) class {
 	switch _, kind := cell.Parse([]byte(text), '.'); kind {
 	case cell.Gap:
 		return gap
+	case cell.Switch:
+		return state
 	case cell.Text, cell.Compass:
 	default:
 		return reading

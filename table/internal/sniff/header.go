@@ -14,6 +14,7 @@ type body struct {
 	width   int
 	classes []class // the usual class of each column
 	valued  int     // columns of readings or times
+	lone    bool    // there is only one row, which may be a header
 }
 
 func describe(rows []Row) body {
@@ -23,8 +24,9 @@ func describe(rows []Row) body {
 			content = append(content, row)
 		}
 	}
+	b := body{lone: len(content) == 1}
 	content = content[len(content)/2:]
-	b := body{width: usualWidth(content)}
+	b.width = usualWidth(content)
 	b.classes = make([]class, b.width)
 	for j := range b.classes {
 		var counts [word + 1]int
@@ -33,12 +35,12 @@ func describe(rows []Row) body {
 				counts[classify(content[i].Cells[j])]++
 			}
 		}
-		for _, c := range []class{reading, moment, word} {
+		for _, c := range []class{reading, state, moment, word} {
 			if counts[c] > 0 && (b.classes[j] == blank || counts[c] > counts[b.classes[j]]) {
 				b.classes[j] = c
 			}
 		}
-		if b.classes[j] == reading || b.classes[j] == moment {
+		if b.classes[j] != blank && b.classes[j] != word {
 			b.valued++
 		}
 	}
@@ -54,7 +56,7 @@ func (b body) weigh(cells []string) (words, values int) {
 			values += b.width
 		case b.classes[j] == moment && c != gap:
 			words += b.width
-		case c == word:
+		case c == word, c == state && b.classes[j] == reading:
 			words++
 		case c != gap:
 			values++
@@ -77,7 +79,7 @@ func (b body) isData(cells []string) bool {
 // isNames tells whether a row has enough words to be the header.
 func (b body) isNames(cells []string) bool {
 	words, values := b.weigh(cells)
-	return words > 0 && words >= values && 2*filled(cells) >= max(b.valued, min(b.width, 3)-1) && 2*len(cells) > b.width
+	return words > values && 2*filled(cells) >= max(b.valued, min(b.width, 3)-1) && 2*len(cells) > b.width
 }
 
 // findHeader sets the names, units and width, and returns the first row of data.
@@ -94,7 +96,7 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 			first++
 		}
 	case line == NoHeader:
-	case b.valued == 0:
+	case b.valued == 0 || b.lone && 2*b.valued < b.width && !slices.Contains(b.classes, moment):
 		h.NameRow = slices.IndexFunc(rows, func(row Row) bool { return len(row.Cells) == b.width && filled(row.Cells) > 0 && !isComment(row.Cells) })
 		first = h.NameRow + 1
 	default:
@@ -106,10 +108,8 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 	}
 	h.Width = b.width
 	if h.NameRow < 0 {
-		for _, row := range rows[first:] { // rows may leave out their last gaps
-			if h.Dialect.Delimiter != delim.Blanks && b.isData(row.Cells) && row.Record == rows[first].Record {
-				h.Width = max(h.Width, len(row.Cells))
-			}
+		if first < len(rows) && h.Dialect.Delimiter != delim.Blanks { // later rows may leave out their last gaps
+			h.Width = max(h.Width, len(rows[first].Cells))
 		}
 		return first, nil
 	}
@@ -120,15 +120,26 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 	if h.Width = len(h.Names); h.Width < b.width && !slices.ContainsFunc(b.classes[h.Width:], func(c class) bool { return c != blank }) {
 		h.Width = b.width
 	}
+	if first == h.NameRow+1 && first+1 < len(rows) && isDashes(rows[first].Cells) && !slices.ContainsFunc(rows[first+1:], func(row Row) bool {
+		return slices.Contains(row.Cells, "-")
+	}) {
+		first++
+	}
 	// Rows between the header and the first reading are units, rules or gaps.
 	next := h.NameRow + 1
 	for i := next; i < first; i++ {
+		if _, values := b.weigh(rows[i].Cells); values > 0 && b.unitShare(rows[i].Cells) < 0.5 && !isComment(rows[i].Cells) {
+			return i, nil
+		}
 		if cells := uncomment(rows[i].Cells, b.width); h.UnitRow < 0 && filled(cells) > 0 && len(cells) >= len(h.Names)-1 && !isRule(cells) {
 			h.UnitRow, h.Units = i, cleanUnits(cells)
 		}
 		if words, _ := b.weigh(rows[i].Cells); words > 0 || i == h.UnitRow || isRule(rows[i].Cells) {
 			next = i + 1
 		}
+	}
+	if h.UnitRow < 0 && first < len(rows) && isRule(rows[first].Cells) {
+		return first + 1, nil
 	}
 	return min(first, next), nil
 }
@@ -175,8 +186,11 @@ func (b body) nameRow(above []Row) int {
 		if isComment(above[i].Cells) && !isComment(above[best].Cells) {
 			continue
 		}
-		if best-i <= 2 && filled(cells) >= filled(lower) && (isUnits(lower) && !isUnits(cells) || !distinct(lower) && distinct(cells)) ||
-			best-i == 1 && filled(cells) > filled(lower) && len(cells) == len(lower) && distinct(cells) {
+		if best-i > 2 || filled(above[best-1].Cells) == 0 || filled(cells) < filled(lower) {
+			continue
+		}
+		if units := b.unitShare(lower); units > 0.5 && units > b.unitShare(cells) ||
+			distinct(cells) && (!distinct(lower) || best-i == 1 && filled(cells) > filled(lower) && len(cells) == len(lower)) {
 			best = i
 		}
 	}
@@ -198,6 +212,11 @@ func uncomment(cells []string, width int) []string {
 func distinct(cells []string) bool {
 	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(cells)), func(text string) bool { return text == "" })
 	return len(slices.Compact(sorted)) == filled(cells)
+}
+
+// isDashes tells whether a row is the units of columns that have none.
+func isDashes(cells []string) bool {
+	return filled(cells) > 0 && !slices.ContainsFunc(cells, func(text string) bool { return text != "" && text != "-" })
 }
 
 // isRule tells whether a row is a line of dashes.

@@ -10,7 +10,7 @@ import (
 var unitWords = strings.Fields(`% - c f k degc degf deg rad pa hpa kpa mpa bar mbar barg bara psi psig atm mmhg inhg torr
 	v mv kv a ma ka w kw mw gw wh kwh mwh va kva var kvar ohm hz khz rpm nm n kn j kj mj db dba dbm lux lx
 	m mm cm km um ft in l ml m3 m2 gal gpm lpm cfm kg g mg t lb s ms us sec min h hr d ppm ppb ph ntu rh %rh mph kph kt knots
-	celsius fahrenheit kelvin percent degrees volt volts amps watt watts meters metres seconds utc unit units count counts`)
+	celsius fahrenheit kelvin percent degrees volt volts amps watt watts meters metres seconds yr mo dy mn utc unit units count counts`)
 
 // IsUnit tells whether text looks like a unit of measurement.
 func IsUnit(text string) bool {
@@ -27,15 +27,18 @@ func IsUnit(text string) bool {
 
 func isUnitWord(text string) bool { return classify(text) == word && len(text) > 1 && IsUnit(text) }
 
-// isUnits tells whether a row is more likely units than names.
-func isUnits(cells []string) bool {
-	units := 0
-	for _, text := range cells {
-		if IsUnit(text) {
+// unitShare is the share of a row's cells above readings that look like units.
+func (b body) unitShare(cells []string) float64 {
+	units, all := 0.0, 0.0
+	for j, text := range cells[:min(len(cells), b.width)] {
+		if text == "" || b.classes[j] == word || b.classes[j] == moment {
+			continue
+		}
+		if all++; IsUnit(text) || len(text) <= 10 && strings.Contains(text, "/") {
 			units++
 		}
 	}
-	return 2*units >= filled(cells)
+	return units / max(all, 1)
 }
 
 func cleanUnits(cells []string) []string {
