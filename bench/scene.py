@@ -168,6 +168,15 @@ def speed() -> None:
     for name, job in (jobs | {name: partial(opencv, peer) for name, peer in PEERS.items()}).items():
         print(f"all four cues, file to file, {name}: {400 / seconds(job):.0f} frames a second")
 
+    def flows(peer: Flow) -> None:
+        clip = np.load("clip.npy")
+        np.savez("timed.npz", F=[peer(a, b) for a, b in zip(clip, clip[1:], strict=False)])
+
+    learned = ["infer", "-m", "model.npz", "clip.npy", "--cue", "F", "--from", "frames", "-o", "timed.npz"]
+    jobs = {"scene infer": partial(scene, *learned)}
+    for name, job in (jobs | {name: partial(flows, peer) for name, peer in PEERS.items()}).items():
+        print(f"flow alone, file to file, {name}: {400 / seconds(job):.0f} frames a second")
+
 
 def main() -> None:
     parts = {part.__name__: part for part in (infer, flow, denoise, camera, speed)}

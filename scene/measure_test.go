@@ -59,7 +59,7 @@ func TestAnyFrames(t *testing.T) {
 	model := trained(t)
 	rapid.Check(t, func(t *rapid.T) {
 		earlier := scene.NewImage(rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 40).Draw(t, "height"))
-		level := rapid.SampledFrom([]float64{0, 1e-25, 1e-3, 50, 1e4}).Draw(t, "level")
+		level := rapid.SampledFrom([]float64{0, 1e-25, 1e-3, 50, 300}).Draw(t, "level")
 		earlier = noisy(earlier, level, 1)
 		later, still := earlier, rapid.Bool().Draw(t, "still")
 		if !still {

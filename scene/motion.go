@@ -15,6 +15,8 @@ type motion struct {
 	// flow gives -∂f/∂F as a function of G, and gradient -∂f/∂G as one of F.
 	flow, gradient slopes
 	invertible     bool
+	typicalChange  float64
+	spreads        [colV]float64
 }
 
 // A product is one unit's share of a table: its activity for input a, times its
@@ -29,7 +31,7 @@ type product struct {
 type slopes [2][2]*kernel.Polyline
 
 func newMotion(l *motionLink) *motion {
-	m := &motion{bias: float32(l.Link.Bias), invertible: l.vanishesAtRest()}
+	m := &motion{bias: float32(l.Link.Bias), spreads: l.Spreads}
 	for k, term := range l.Link.Terms {
 		for i := range term.A.Units {
 			m.products = append(m.products, product{
@@ -48,6 +50,9 @@ func newMotion(l *motionLink) *motion {
 			m.gradient[g.Column][f.Column-colFx] = l.slope(k, g, f)
 		}
 	}
+	moving, rest := l.changes()
+	var none [2]*kernel.Polyline
+	m.typicalChange, m.invertible = moving/10, rest < moving/5 && m.flow[0] != none && m.flow[1] != none
 	return m
 }
 
@@ -56,14 +61,17 @@ func newMotion(l *motionLink) *motion {
 // where the other is zero, which the tables share among them arbitrarily.
 func (l *motionLink) slope(k int, along, other link.Input) *kernel.Polyline {
 	step := max(l.Spreads[along.Column], 1e-9)
-	value := func(a, b float64) float64 {
-		var row [colV]float64
-		row[along.Column], row[other.Column] = a, b
-		return l.Link.Terms[k].Value(l.Link.Tables[k], row[:])
-	}
+	value := func(a, b float64) float64 { return l.tableAt(k, along.Column, a, other.Column, b) }
 	at := func(b float64) float64 { return (value(-step, b) - value(step, b)) / (2 * step) }
 	line := polyline(other.Units, func(unit int) float64 { return at(other.Units[unit]) - at(0) })
 	return &line
+}
+
+// tableAt reads table k, given the values of its two columns in either order.
+func (l *motionLink) tableAt(k, columnA int, a float64, columnB int, b float64) float64 {
+	var row [colV]float64
+	row[columnA], row[columnB] = a, b
+	return l.Link.Terms[k].Value(l.Link.Tables[k], row[:])
 }
 
 // polyline joins the values at the units, and goes straight on beyond them.

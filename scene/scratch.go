@@ -10,18 +10,24 @@ import (
 type scratch struct {
 	slots [][]float32
 	used  int
+	pool  *sync.Pool
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+// Rows and images have a pool each, or every slot would grow to an image's size.
+var imageScratches, rowScratches sync.Pool
 
-func borrow() *scratch {
-	s, _ := scratches.Get().(*scratch)
-	return s
+func borrow() *scratch { return borrowFrom(&imageScratches) }
+
+func borrowFrom(pool *sync.Pool) *scratch {
+	if s, ok := pool.Get().(*scratch); ok {
+		return s
+	}
+	return &scratch{pool: pool}
 }
 
 func (s *scratch) release() {
 	s.used = 0
-	scratches.Put(s)
+	s.pool.Put(s)
 }
 
 func (s *scratch) floats(n int) []float32 {
@@ -57,7 +63,7 @@ func inBands(m Image, work func(s *scratch, top, bottom int)) {
 		bands = (m.Height + bandRows - 1) / bandRows
 	}
 	parallel.For(bands, func(k int) {
-		s := borrow()
+		s := borrowFrom(&rowScratches)
 		defer s.release()
 		work(s, k*m.Height/bands, (k+1)*m.Height/bands)
 	})

@@ -3,10 +3,6 @@ package scene
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
-
-	"github.com/noether/noether/internal/link"
 )
 
 // Structure is what a model has found. A link that it lacks is nil.
@@ -41,8 +37,8 @@ type Table struct {
 	UnitsA  []float64   `json:"units_a"` // preferred values
 	UnitsB  []float64   `json:"units_b"`
 	Weights [][]float64 `json:"weights"` // a row for each unit of A
-	// Gain·a·b is the product nearest to the table, apart from terms in a or b
-	// alone, and Purity the share of the table's interaction that it explains.
+	// Gain·a·b is the product nearest to the table over the usual values, apart
+	// from terms in a or b alone. Purity is the share that this product explains.
 	Gain   float64 `json:"gain"`
 	Purity float64 `json:"purity"`
 }
@@ -57,8 +53,8 @@ func (m *Model) Structure() Structure {
 	for column, limits := range m.Motion.Ranges {
 		s.Motion.Ranges[columnNames[column]] = limits
 	}
-	for k, term := range m.Motion.Link.Terms {
-		s.Motion.Tables = append(s.Motion.Tables, describeTable(term, m.Motion.Link.Tables[k]))
+	for k := range m.Motion.Link.Terms {
+		s.Motion.Tables = append(s.Motion.Tables, m.Motion.describe(k))
 	}
 	return s
 }
@@ -70,25 +66,23 @@ func (l *stencilLink) describe() *StencilPair {
 	return &StencilPair{l.Stencils, l.Fit}
 }
 
-func describeTable(term link.Term, weights []float64) Table {
+func (l *motionLink) describe(k int) Table {
+	term, weights := l.Link.Terms[k], l.Link.Tables[k]
 	t := Table{
 		A: columnNames[term.A.Column], B: columnNames[term.B.Column],
 		UnitsA: slices.Clone(term.A.Units), UnitsB: slices.Clone(term.B.Units),
 		Weights: slices.Collect(slices.Chunk(slices.Clone(weights), len(term.B.Units))),
 	}
-	// Taking out the means of rows and columns leaves the interaction.
-	columnMeans := make([]float64, len(t.UnitsB))
-	for k, weight := range weights {
-		columnMeans[k%len(t.UnitsB)] += weight / float64(len(t.UnitsA))
-	}
-	meanA, meanB, mean := stat.Mean(t.UnitsA, nil), stat.Mean(t.UnitsB, nil), stat.Mean(weights, nil)
+	// The interaction is what the table adds to its values along the two axes.
+	at := func(a, b float64) float64 { return l.tableAt(k, term.A.Column, a, term.B.Column, b) }
+	steps := []float64{-1, -0.5, 0.5, 1}
 	var shared, products, interactions float64
-	for i, row := range t.Weights {
-		for j, weight := range row {
-			product := (t.UnitsA[i] - meanA) * (t.UnitsB[j] - meanB)
-			interaction := weight - stat.Mean(row, nil) - columnMeans[j] + mean
-			shared += product * interaction
-			products += product * product
+	for _, i := range steps {
+		for _, j := range steps {
+			a, b := i*l.Spreads[term.A.Column], j*l.Spreads[term.B.Column]
+			interaction := at(a, b) - at(a, 0) - at(0, b) + at(0, 0)
+			shared += a * b * interaction
+			products += a * b * a * b
 			interactions += interaction * interaction
 		}
 	}

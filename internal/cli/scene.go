@@ -169,10 +169,12 @@ func newSceneLearnCommand() *cobra.Command {
 func (f *sceneFlags) training(cmd *cobra.Command, path string) scene.Stream {
 	return func(yield func(scene.Cues, error) bool) {
 		err := f.with(cmd, path, func(source *footage.Source) error {
-			checked := scene.Map(cmd.Context(), source.Cues(cmd.Context(), footage.Stored), func(c scene.Cues) (scene.Cues, error) {
-				return c, c.Check()
-			})
-			for c, err := range checked {
+			step := 0
+			for c, err := range source.Cues(cmd.Context(), footage.Stored) {
+				// Learn checks too, but cannot name the file.
+				if step++; err == nil && !source.IsClip() && c.Check() != nil {
+					err = fmt.Errorf("frame %d: %w", step, c.Check())
+				}
 				if err != nil || !yield(c, nil) {
 					return source.Locate(err)
 				}

@@ -74,7 +74,7 @@ func (d *ffmpegDecoder) next() (Frame, error) {
 		return Frame{}, d.failure()
 	}
 	if last := d.log.last(); last != "" {
-		*d.warning = "ffmpeg passed over damaged data: " + last
+		*d.warning = "part of the video is damaged or missing, and ffmpeg passed over it (" + last + ")"
 	}
 	return Frame{}, err
 }
