@@ -105,7 +105,7 @@ func learnMotion(ctx context.Context, active, uniform kernel.Matrix[float64], un
 		needed *= 2 // flow this small may be fitted to the very noise that it explains
 	}
 	if len(best.Terms) == 0 || !(explained >= needed) {
-		return nil, errors.New("G and F explain little of V in these frames: " +
+		return nil, errors.New("little of V follows from G and F in these frames: " +
 			"the scene is still but for noise, or moves too fast to be followed")
 	}
 	return m, nil

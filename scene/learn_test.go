@@ -59,6 +59,22 @@ func TestLearnFindsTheLaws(t *testing.T) {
 	checkLaws(t, withoutFrames)
 }
 
+func TestCutsAreLeftOutOfTheSample(t *testing.T) {
+	var clip []scene.Image
+	for seed := range uint64(4) {
+		clip = append(clip, wander(90, 90, 7, 1.5, seed)...)
+	}
+	rows, err := scene.Sample(t.Context(), scene.Of(measured(t, clip)...))
+	must(t, err)
+	wild := 0
+	for i := range rows.RawMatrix().Rows {
+		if math.Hypot(rows.At(i, 2), rows.At(i, 3)) > 2 {
+			wild++
+		}
+	}
+	atMost(t, "the share of false flow", float64(wild)/float64(rows.RawMatrix().Rows), 0.005)
+}
+
 func TestLearnFollowsDistortedSensors(t *testing.T) {
 	root := func(m scene.Image) scene.Image {
 		return like(m, func(i int) float32 { return float32(math.Cbrt(float64(m.Pix[i]))) })

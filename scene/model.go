@@ -49,7 +49,8 @@ type stencilLink struct {
 	Fit      Fit        `json:"fit"`
 }
 
-// Fit says how well a link predicts pixels drawn evenly from the training clips.
+// Fit says how well a link predicts pixels drawn evenly from the training clips,
+// apart from cuts.
 type Fit struct {
 	R2   float64 `json:"r2"`
 	RMSE float64 `json:"rmse"`

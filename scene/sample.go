@@ -77,7 +77,7 @@ func (r *reservoir) rows(random *rand.Rand) kernel.Matrix[float64] {
 // A sampler draws pixels from clips of any length into bounded memory.
 type sampler struct {
 	random *rand.Rand
-	// active favours pixels with both texture and motion; uniform favours none.
+	// active favours pixels with both texture and motion; uniform does not.
 	active, uniform reservoir
 	steps           int
 	seen            Cue
@@ -124,29 +124,39 @@ func (s *sampler) visit(c Cues, n int, see func(pixel int)) {
 func (s *sampler) add(previous, c Cues) {
 	s.steps++
 	s.seen |= c.Present()
-	if c.Present().Has(V | G | F) {
-		s.visit(c, 6000, func(i int) {
-			gx, gy, fx, fy := c.G.X.Pix[i], c.G.Y.Pix[i], c.F.X.Pix[i], c.F.Y.Pix[i]
-			activity := math.Sqrt(float64(gx*gx+gy*gy) * math.Sqrt(float64(fx*fx+fy*fy)))
-			if row := s.active.offer(s.random.Float64() / activity); row != nil {
-				readMotion(row, &c, i)
-			}
-		})
-	}
-	var brightness, count float64
+	trust := s.survey(c)
 	s.visit(c, 1500, func(i int) {
-		if c.I.present() {
-			brightness, count = brightness+float64(c.I.Pix[i]), count+1
-		}
-		if row := s.uniform.offer(s.random.Float64()); row != nil {
+		if row := s.uniform.offer(s.random.Float64() / trust); row != nil {
 			readMotion(row, &c, i)
 			readPatch(row[colPatch:], c.I, i)
 			readPair(row, &previous, &c, i)
 		}
 	})
-	if count > 0 {
-		s.brightness, s.stepsWithI = s.brightness+brightness/count, s.stepsWithI+1
+	if !c.Present().Has(V | G | F) {
+		return
 	}
+	s.visit(c, 6000, func(i int) {
+		gx, gy, fx, fy := c.G.X.Pix[i], c.G.Y.Pix[i], c.F.X.Pix[i], c.F.Y.Pix[i]
+		activity := trust * math.Sqrt(float64(gx*gx+gy*gy)*math.Sqrt(float64(fx*fx+fy*fy)))
+		if row := s.active.offer(s.random.Float64() / activity); row != nil {
+			readMotion(row, &c, i)
+		}
+	})
+}
+
+// survey notes a step's brightness, and returns how much the step should count.
+// At a cut the change rivals the contrast, and the flow is large but false.
+func (s *sampler) survey(c Cues) (trust float64) {
+	if !c.I.present() {
+		return 1
+	}
+	mean, variance := moments(c.I)
+	s.brightness, s.stepsWithI = s.brightness+mean, s.stepsWithI+1
+	if !c.V.present() {
+		return 1
+	}
+	upheaval := 10 * meanSquare(c.V) / (variance + 1e-30)
+	return 1 / (1 + upheaval*upheaval)
 }
 
 func readMotion(row []float64, c *Cues, i int) {

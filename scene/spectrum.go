@@ -56,12 +56,12 @@ func (m *Model) spectrumFor(width, height int) (*spectrum, error) {
 }
 
 // analyse and synthesise go from pixels to coefficients and back. dst may be src.
-func (s *spectrum) analyse(dst, src Image) Image {
-	return sandwich(dst, s.down.forward, src, s.across.back)
+func (sp *spectrum) analyse(dst, src Image) Image {
+	return sandwich(dst, sp.down.forward, src, sp.across.back)
 }
 
-func (s *spectrum) synthesise(dst, src Image) Image {
-	return sandwich(dst, s.down.back, src, s.across.forward)
+func (sp *spectrum) synthesise(dst, src Image) Image {
+	return sandwich(dst, sp.down.back, src, sp.across.forward)
 }
 
 // sandwich sets dst = left·src·right.
