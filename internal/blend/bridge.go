@@ -1,6 +1,10 @@
 package blend
 
-import "math"
+import (
+	"math"
+
+	"github.com/noether/noether/internal/regime"
+)
 
 // A bridge carries what a link leaves unexplained from a channel's readings
 // into its gaps. It takes that residual as a slowly fading offset plus noise.
@@ -52,6 +56,31 @@ func fitBridge(rows []int, residuals []float64, ordered bool) bridge {
 		}
 	}
 	return best
+}
+
+// surroundings returns the part of a segment whose readings bear on the first
+// of some ascending rows, and how many of the rows it serves.
+func (b bridge) surroundings(trace []float64, segment regime.Range, rows []int) (near regime.Range, n int) {
+	if b.Share == 0 {
+		return regime.Range{From: rows[0], To: rows[0] + 1}, 1
+	}
+	// The noisier the residual, the more readings it takes to tell the offset.
+	readings := int(min(100, 2+3*math.Sqrt(b.Memory*(1-b.Share)/b.Share)))
+	near = regime.Range{From: rows[0], To: rows[0] + 1}
+	for left := readings; left > 0 && near.From > segment.From; near.From-- {
+		if !math.IsNaN(trace[near.From-1]) {
+			left--
+		}
+	}
+	n = 1
+	for left := readings; left > 0 && near.To < segment.To; near.To++ {
+		if n < len(rows) && rows[n] == near.To {
+			n, left = n+1, readings
+		} else if !math.IsNaN(trace[near.To]) {
+			left--
+		}
+	}
+	return near, n
 }
 
 // smooth replaces an unbroken trace of residuals, NaN in its gaps, by the

@@ -40,6 +40,10 @@ func newCueReader(s Stretch, whole regime.Matrix) *cueReader {
 	return r
 }
 
+func (r *cueReader) segment(t int) regime.Range {
+	return regime.Range{From: int(r.from[t]), To: int(r.to[t])}
+}
+
 // read writes the cues' values at row t to dst.
 func (r *cueReader) read(dst []float64, cues []cue, t int) {
 	from, to := int(r.from[t]), int(r.to[t])

@@ -22,7 +22,7 @@ type Delay struct {
 // of the inputs over the same rows, shifted. Changes, unlike levels, are not
 // fooled by two slow drifts, and they serve a lab value as well as any.
 func findDelays(s Stretch, whole regime.Matrix, channel int, inputs []int) []Delay {
-	const mostPairs, mostPicks, price, leastGain = 500, 6, 30, 0.08
+	const mostPairs, mostPicks, price, leastGain = 500, 6, 40, 0.1
 	reach := min(LongestDelay, s.Rows()/20)
 	trace := s.Traces.Row(channel)
 	var pairs []regime.Range

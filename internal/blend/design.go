@@ -13,7 +13,7 @@ import (
 // beyond lag 1. They see a log differently, so their errors partly cancel.
 var chainShapes = [chainLength]struct{ units, span, taps int }{
 	{1, Margin - 50, 100},
-	{6, 50, 40},
+	{6, 50, 30},
 	{14, 2, 20},
 }
 
@@ -75,6 +75,7 @@ func (l *lesson) stack(span int, lags []int, taps []regime.Tap) regime.Stack {
 // candidateStack offers the near lags, the periods and the delays that were
 // found, and ever wider steps into the past, as far as a budget of taps goes.
 func (l *lesson) candidateStack(span int) regime.Stack {
+	const mostTaps = 320
 	lags := []int{1, 2, 3, 4}
 	for _, period := range l.periods {
 		p := int(math.Round(period.Rows))
@@ -88,7 +89,7 @@ func (l *lesson) candidateStack(span int) regime.Stack {
 	span = min(span, chainShapes[0].span)
 	var kept []int
 	for _, lag := range lags {
-		if lag <= span && !slices.Contains(kept, lag) && (len(kept) < 4 || len(kept)*l.Common < 400) {
+		if lag <= span && !slices.Contains(kept, lag) && (len(kept) < 4 || len(kept)*l.Common < mostTaps) {
 			kept = append(kept, lag)
 		}
 	}
@@ -106,9 +107,10 @@ func (l *lesson) candidateStack(span int) regime.Stack {
 // atlasSets returns sets without context, of at most the given sizes.
 func (l *lesson) atlasSets(sizes []int) []*set {
 	var sets []*set
-	// The largest gets several rows for each unit and channel, and a row's
-	// cost is bounded.
-	most := max(1, min(l.Rows()/(5*(l.Common+2)), 20000/(l.Common*l.Common)))
+	// The largest gets several rows for each unit and channel, and its
+	// precisions a bounded number of entries.
+	const rowsEach, mostEntries = 3, 20000
+	most := max(1, min(l.Rows()/(rowsEach*(l.Common+2)), mostEntries/(l.Common*l.Common)))
 	for _, size := range sizes {
 		size = max(1, size*min(most, slices.Max(sizes))/slices.Max(sizes))
 		if size > 1 || len(sets) == 0 {
@@ -127,9 +129,9 @@ func (l *lesson) place(sets []*set, w *regime.Window) {
 			return
 		}
 		s.sums = s.Stack.Place(w, s.Units, rand.New(rand.NewPCG(uint64(i), 1)))
-		passes := 2
+		passes := 4
 		if !l.ordered {
-			passes = 8
+			passes = 12 // the atlas is then the only set of regimes
 		}
 		for range passes {
 			s.compete(w)
@@ -152,7 +154,7 @@ func (s *set) compete(w *regime.Window) {
 
 // designWithinRows places the units of a log whose rows are in no order.
 func (l *lesson) designWithinRows() {
-	l.Atlas = l.atlasSets([]int{16, 32, 48, 64, 96, 128, 128, 160}[:8])
+	l.Atlas = l.atlasSets([]int{32, 64, 96, 128, 160, 192, 256, 320})
 	var complete []regime.Range
 	for t := range l.Rows() {
 		if l.window.Gaps.Start[t] == l.window.Gaps.Start[t+1] {

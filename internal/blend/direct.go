@@ -103,31 +103,35 @@ func (d *direct) choices() [][]int {
 	return slices.CompactFunc([][]int{plain[:min(3, len(plain))], plain, all}, slices.Equal)
 }
 
-// estimate returns the link's value at every row, corrected by the channel's
-// own readings, with its variance.
-func (d *direct) estimate(s Stretch, reader *cueReader, channel int) (values, variance []float64) {
-	l := d.Link
+// estimate returns the link's values at some ascending rows of a channel's
+// gaps, corrected by the readings around them, with their variances.
+func (d *direct) estimate(s Stretch, reader *cueReader, channel int, rows []int) (values, variances []float64) {
+	l, trace := d.Link, s.Traces.Row(channel)
 	if s.Times == nil {
 		l = d.timeless()
 	}
-	values, variance = make([]float64, s.Rows()), make([]float64, s.Rows())
-	offsets, row := slices.Clone(s.Traces.Row(channel)), make([]float64, len(d.Cues))
-	for segment := range s.segments() {
-		part := offsets[segment.From:segment.To]
-		if readings(part) == len(part) {
-			continue
-		}
-		for t := segment.From; t < segment.To; t++ {
-			reader.read(row, d.Cues, t)
-			values[t] = l.Predict(row)
-			offsets[t] -= values[t]
-		}
-		d.Bridge.smooth(part, variance[segment.From:segment.To])
-		for t := segment.From; t < segment.To; t++ {
-			values[t] += offsets[t]
-		}
+	cues := make([]float64, len(d.Cues))
+	predict := func(t int) float64 {
+		reader.read(cues, d.Cues, t)
+		return l.Predict(cues)
 	}
-	return values, variance
+	var offsets, doubts []float64
+	for len(rows) > 0 {
+		near, n := d.Bridge.surroundings(trace, reader.segment(rows[0]), rows)
+		offsets = append(offsets[:0], trace[near.From:near.To]...)
+		doubts = append(doubts[:0], offsets...)
+		for i, x := range offsets {
+			if !math.IsNaN(x) {
+				offsets[i] -= predict(near.From + i)
+			}
+		}
+		d.Bridge.smooth(offsets, doubts)
+		for _, t := range rows[:n] {
+			values, variances = append(values, predict(t)+offsets[t-near.From]), append(variances, doubts[t-near.From])
+		}
+		rows = rows[n:]
+	}
+	return values, variances
 }
 
 // timeless returns the link with each clock term replaced by its mean.

@@ -2,7 +2,6 @@ package blend
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -23,14 +22,13 @@ const (
 // experts are a panel's sums made ready for use.
 type experts struct {
 	panel  *panel
-	chain  []regime.Sums
 	fields []func() *regime.Field
 	atlas  func() *regime.Atlas
 	links  []*direct // for each answer
 }
 
 func newExperts(p *panel, chain, atlas []regime.Sums, links []*direct) *experts {
-	e := &experts{panel: p, chain: chain, links: links}
+	e := &experts{panel: p, links: links}
 	for i, sums := range chain {
 		e.fields = append(e.fields, sync.OnceValue(func() *regime.Field { return regime.NewField(&p.Chain[i].Stack, sums) }))
 	}
@@ -60,6 +58,7 @@ type hearing struct {
 	// inWindow gives the window's number for each of the leading gaps, which
 	// are those of the common channels.
 	inWindow []int32
+	surprise []float64 // of each row, under the last set of the chain
 }
 
 // A brief says what a hearing is to find out.
@@ -111,6 +110,9 @@ func (e *experts) hear(s Stretch, b brief) *hearing {
 	}
 	h.askAtlas()
 	h.askDirect(b)
+	if len(p.Chain) > 0 {
+		h.anchor()
+	}
 	return h
 }
 
@@ -119,25 +121,21 @@ func (e *experts) hear(s Stretch, b brief) *hearing {
 func (h *hearing) askChain(b brief) {
 	// What was learned earlier counts as this many rows beside the stretch's
 	// own, so that the regimes follow a plant that drifts.
-	const leastRows = 200
-	earlierRows := 2000.0
+	const earlierRows = 1200
 	w := h.window
 	options := regime.Options{Rough: true}
-	adapt := b.adapt && w.Rows() >= leastRows
 	var drawn *regime.Window
-	if adapt {
-		options.Draw, options.Random = make([]float64, w.Gaps.Len()), rand.New(rand.NewPCG(1, 1))
+	if b.adapt {
+		options.Draw = make([]float64, w.Gaps.Len())
 		drawn = w.Clone()
 		h.fields[0]().Relax(w, options)
 		options.Rough = false
 	}
-	for i, sums := range h.chain {
+	for i := range h.fields {
 		field := h.fields[i]()
-		if adapt {
+		if b.adapt {
 			drawn.Put(options.Draw)
-			local := field.Sum(drawn, regime.Range{To: w.Rows()})
-			local.Add(min(1, earlierRows/sums.Weight()), sums)
-			field = regime.NewField(&h.panel.Chain[i].Stack, local)
+			field, h.surprise = field.Adapt(drawn, earlierRows)
 		}
 		if i == chainLength-1 {
 			options.Draw = nil
@@ -145,6 +143,7 @@ func (h *hearing) askChain(b brief) {
 				options.Variance = make([]float64, w.Gaps.Len())
 			}
 		}
+		options.Seed++
 		field.Relax(w, options)
 		options.Rough = false
 		values := w.Estimates()
@@ -163,7 +162,7 @@ func (h *hearing) askAtlas() {
 	var deep []int // of the window's gaps
 	gaps := &h.window.Gaps
 	for i, c := range gaps.Channel {
-		if len(h.chain) == 0 || h.depth.At(int(c), int(gaps.Row[i])) > classDepths[block]*2 {
+		if len(h.fields) == 0 || h.depth.At(int(c), int(gaps.Row[i])) > 2*classDepths[block] {
 			deep = append(deep, i)
 		}
 	}
@@ -180,44 +179,44 @@ func (h *hearing) askAtlas() {
 	for i, at := range deep {
 		if g, ok := slices.BinarySearch(h.inWindow, int32(at)); ok {
 			h.gaps[g].opinions[byAtlas], h.gaps[g].roots = values[i], roots[i]
-			if len(h.chain) == 0 {
+			if len(h.fields) == 0 {
 				h.gaps[g].variance = variance[i]
 			}
 		}
 	}
 }
 
+// askDirect asks the direct links about the gaps in which they have a say.
 func (h *hearing) askDirect(b brief) {
-	wanted := make([]bool, len(h.links))
+	wanted, asked := make([][]int, len(h.links)), false
 	for i := range h.gaps {
 		g := &h.gaps[i]
-		if !wanted[g.answer] {
-			a := h.panel.Answers[g.answer]
-			wanted[g.answer] = b.everyone || a.Channel >= h.panel.Common || g.depth > classDepths[block] || a.weights(g)[byDirect] > 0.02
+		g.opinions[byDirect] = g.opinions[expertCount-1]
+		if b.everyone || i >= len(h.inWindow) || g.depth > classDepths[block] || h.panel.Answers[g.answer].weights(g)[byDirect] > 0.03 {
+			wanted[g.answer], asked = append(wanted[g.answer], i), true
 		}
 	}
-	if !slices.Contains(wanted, true) {
+	if !asked {
 		return
 	}
 	reader := newCueReader(h.Stretch, h.window.Traces)
-	values, variances := make([][]float64, len(h.links)), make([][]float64, len(h.links))
-	for i, d := range h.links {
-		if wanted[i] {
-			values[i], variances[i] = d.estimate(h.Stretch, reader, h.panel.Answers[i].Channel)
-		}
-	}
-	for i := range h.gaps {
-		g := &h.gaps[i]
-		if !wanted[g.answer] {
-			g.opinions[byDirect] = g.opinions[expertCount-1]
+	for a, d := range h.links {
+		if wanted[a] == nil {
 			continue
 		}
-		variance := variances[g.answer][g.row]
-		g.opinions[byDirect], g.bridged = values[g.answer][g.row], max(0, 1-variance/h.links[g.answer].Bridge.Variance)
-		if i >= len(h.inWindow) {
-			g.variance = variance
-			for e := byAtlas; e < expertCount; e++ {
-				g.opinions[e] = g.opinions[byDirect]
+		rows := make([]int, len(wanted[a]))
+		for k, i := range wanted[a] {
+			rows[k] = int(h.gaps[i].row)
+		}
+		values, variances := d.estimate(h.Stretch, reader, h.panel.Answers[a].Channel, rows)
+		for k, i := range wanted[a] {
+			g := &h.gaps[i]
+			g.opinions[byDirect], g.bridged = values[k], max(0, 1-variances[k]/d.Bridge.Variance)
+			if i >= len(h.inWindow) {
+				g.variance = variances[k]
+				for e := byAtlas; e < expertCount; e++ {
+					g.opinions[e] = values[k]
+				}
 			}
 		}
 	}

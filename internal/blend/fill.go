@@ -40,10 +40,7 @@ func (m *Model) fillOnce(s Stretch, intervals bool) Estimates {
 
 func (p *panel) fill(out Estimates, s Stretch, intervals bool) {
 	h := p.experts.hear(s.pick(p.Channels), brief{adapt: true, variance: intervals})
-	var zones [][]doubt
-	if len(p.Chain) > 0 && len(h.inWindow) > 0 && 1 == 1 {
-		zones = h.doubts()
-	}
+	zones := h.doubts()
 	for i := range h.gaps {
 		g := &h.gaps[i]
 		a := p.Answers[g.answer]

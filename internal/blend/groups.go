@@ -13,9 +13,11 @@ import (
 // A panel's cost grows with the square of its width, so a log with more
 // channels than onePanel is cut into groups of related sensors, each with the
 // outsiders that help it most.
-const onePanel = 64
-
-var groupSize, helperCount = 24, 12
+const (
+	onePanel    = 64
+	groupSize   = 24
+	helperCount = 12
+)
 
 // A channel with less than this share of the fullest one's readings is rare.
 const rareShare = 0.15

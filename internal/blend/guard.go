@@ -2,6 +2,9 @@ package blend
 
 import (
 	"math"
+	"slices"
+
+	"github.com/noether/noether/internal/regime"
 )
 
 const (
@@ -22,34 +25,46 @@ type doubt struct {
 // to see which to believe. The result is by zone, then channel, and nil for a
 // usual zone.
 func (h *hearing) doubts() [][]doubt {
-	w, field := h.window, h.fields[chainLength-1]()
-	zones := make([][]doubt, (w.Rows()+zoneRows-1)/zoneRows)
-	surprise := field.Surprise(w)
-	strange := false
-	for z := range zones {
-		rows, count := surprise[z*zoneRows:min((z+1)*zoneRows, w.Rows())], 0
+	var zones [][]doubt
+	for rows := range slices.Chunk(h.surprise, zoneRows) {
+		count := 0
 		for _, s := range rows {
 			if s > novel {
 				count++
 			}
 		}
-		if 4*count > 3*len(rows) {
-			zones[z], strange = make([]doubt, w.Traces.Rows), true
+		if zones = append(zones, nil); 4*count > 3*len(rows) {
+			zones[len(zones)-1] = make([]doubt, h.panel.Common)
 		}
 	}
-	if !strange {
-		return zones
+	for from := 0; from < len(zones); from++ {
+		to := from
+		for to < len(zones) && zones[to] != nil {
+			to++
+		}
+		if to > from {
+			h.weighLines(zones[from:to], from*zoneRows)
+		}
+		from = to
 	}
-	slope, curvature := field.Pull(w)
+	return zones
+}
+
+// weighLines fills in a run of strange zones that starts at the given row.
+func (h *hearing) weighLines(zones [][]doubt, first int) {
+	const context = 4 // rows, enough for the last set of the chain
+	part := regime.Range{From: max(0, first-context), To: min(h.Rows(), first+len(zones)*zoneRows+context)}
+	slope, curvature := h.fields[chainLength-1]().Pull(h.window.Part(part))
 	for z, zone := range zones {
+		from, to := first+max(0, z-2)*zoneRows, first+min(z+3, len(zones))*zoneRows
 		for c := range zone {
 			// Means of logarithms, so that the step into the zone decides nothing.
 			var byModel, byLine, n float64
 			trace := h.Traces.Row(c)
-			for t := max(1, (z-2)*zoneRows); t < min((z+3)*zoneRows, w.Rows()-1); t++ {
-				off := trace[t] - (trace[t-1]+trace[t+1])/2
-				if zones[t/zoneRows] != nil && !math.IsNaN(off) && w.Age[t+1] >= 2 && curvature.At(c, t) > 0 {
-					byModel += math.Log(math.Abs(slope.At(c, t)/curvature.At(c, t)) + 1e-6)
+			for t := max(1, from); t < min(to, h.Rows()-1); t++ {
+				off, stiffness := trace[t]-(trace[t-1]+trace[t+1])/2, curvature.At(c, t-part.From)
+				if !math.IsNaN(off) && h.Age[t+1] >= 2 && stiffness > 0 {
+					byModel += math.Log(math.Abs(slope.At(c, t-part.From)/stiffness) + 1e-6)
 					byLine += math.Log(math.Abs(off) + 1e-6)
 					n++
 				}
@@ -61,5 +76,4 @@ func (h *hearing) doubts() [][]doubt {
 			}
 		}
 	}
-	return zones
 }

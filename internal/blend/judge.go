@@ -60,7 +60,8 @@ func bagged(groups []moments, allowed []int) (weights [expertCount]float64) {
 	for range draws {
 		var m moments
 		for g := range groups {
-			m.add(math.Pow(random.ExpFloat64(), 2.0), &groups[g])
+			weight := random.ExpFloat64()
+			m.add(weight*weight, &groups[g])
 		}
 		for e, w := range m.best(allowed) {
 			weights[e] += w / draws

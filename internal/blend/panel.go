@@ -3,7 +3,6 @@ package blend
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/noether/noether/internal/parallel"
@@ -192,7 +191,7 @@ func (l *lesson) inPieces(round int, infer func(*regime.Window, regime.Options))
 	parallel.For(pieces, func(i int) {
 		rows := regime.Range{From: i * l.Rows() / pieces, To: (i + 1) * l.Rows() / pieces}
 		w := l.window.Part(rows)
-		options := regime.Options{Draw: make([]float64, w.Gaps.Len()), Random: rand.New(rand.NewPCG(uint64(round), uint64(i)))}
+		options := regime.Options{Draw: make([]float64, w.Gaps.Len()), Seed: uint64(round*pieces + i + 1)}
 		infer(w, options)
 		w.Traces = l.whole.Traces.View(0, rows.From, l.Common, w.Rows())
 		w.Put(options.Draw)

@@ -56,7 +56,7 @@ func clockCycles(times []int64) []time.Duration {
 // search over the cues, their squares and their products says which matter.
 // A square then earns a population's tents, and a product a sigma-pi table.
 func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycles []time.Duration) *direct {
-	const mostRows, mostPicks, mostTables, price = 1500, 24, 4, 14
+	const mostRows, mostPicks, mostTables, mostUnits, price = 1500, 24, 4, 16, 14
 	known := knownRows(trace)
 	rows := thin(known, mostRows)
 	values := kernel.New[float64](len(rows), len(cues))
@@ -101,7 +101,7 @@ func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycl
 		}
 		return link.Input{Column: column(c), Units: som.Learn(sample, units).Preferred(), Ends: som.Clamp}
 	}
-	units := max(3, min(12, int(math.Sqrt(float64(len(known)))/3)))
+	units := max(3, min(mostUnits, int(math.Sqrt(float64(len(known)))/3)))
 	var curved []int
 	curve := func(c int) {
 		if !slices.Contains(curved, c) {

@@ -16,13 +16,16 @@ type trial struct {
 	group int // trials of one group lie close together, so their errors are alike
 }
 
-const groupsInFold = 4
+const (
+	groupsInFold = 4
+	examRows     = 2000 // of one fold, at full effort
+)
 
 // validate hides known values in each fold from the experts that have not
 // seen that fold, and judges them by what they make of it.
 func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 	// A short log is used several times over, with other values hidden.
-	repeats := max(1, min(4, int(4000*l.effort)/l.Rows()))
+	repeats := max(1, min(4, int(2*examRows*l.effort)/l.Rows()))
 	found := make([][]trial, 2*foldCount*repeats)
 	err := parallel.Try(ctx, len(found), func(_, i int) error {
 		f, random := i/2%foldCount, rand.New(rand.NewPCG(uint64(i), 2))
@@ -90,7 +93,7 @@ func middle(r regime.Range, rows int) regime.Range {
 
 // hideInRows hides one channel of every row, and a few more at random.
 func (l *lesson) hideInRows(fold regime.Range, random *rand.Rand) exam {
-	x := l.newExam(middle(fold, int(1000*l.effort)))
+	x := l.newExam(middle(fold, int(examRows/2*l.effort)))
 	for t := range x.holed.Rows() {
 		x.hide(l.Answers[random.IntN(len(l.Answers))].Channel, t, t+1)
 		for c := range l.Channels {
@@ -105,12 +108,12 @@ func (l *lesson) hideInRows(fold regime.Range, random *rand.Rand) exam {
 // hideGaps hides scattered values and runs of them.
 func (l *lesson) hideGaps(fold regime.Range, random *rand.Rand) exam {
 	const scattered, inRuns = 0.08, 0.12
-	rows := 2000.0 * l.effort
+	rows := examRows * l.effort
 	if l.Common < len(l.Channels) {
 		rows *= 2 // rare readings take more rows to come by
 	}
 	x := l.newExam(middle(fold, int(rows)))
-	x.adapt = 1 == 1
+	x.adapt = true
 	longest := max(2, min(40, x.holed.Rows()/8))
 	for c := range l.Channels {
 		for t := 0; t < x.holed.Rows(); t++ {
@@ -129,9 +132,10 @@ func (l *lesson) hideGaps(fold regime.Range, random *rand.Rand) exam {
 
 // hideSensors cuts pieces out of a fold and hides one channel in each, whole.
 func (l *lesson) hideSensors(f int, random *rand.Rand) exam {
+	const pieceRows = 128
 	fold := l.folds[f]
-	length := min(128, fold.To-fold.From)
-	each := max(1, min((fold.To-fold.From)/length, int(4000.0*l.effort)/(length*len(l.Answers))))
+	length := min(pieceRows, fold.To-fold.From)
+	each := max(1, min((fold.To-fold.From)/length, int(2*examRows*l.effort)/(length*len(l.Answers))))
 	var pieces []regime.Range
 	for i := range each {
 		for range l.Answers {

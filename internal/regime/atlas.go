@@ -61,6 +61,7 @@ func (a *Atlas) Infer(w *Window, options Options) (roots map[int][]float64) {
 	const batch = 16
 	known, pulled := kernel.New[float64](batch, a.channels+1), kernel.New[float64](batch, a.pulls.Cols)
 	p := &posterior{Atlas: a, weight: make([]float64, len(a.bias)), energy: make([]float64, len(a.bias))}
+	luck := newLuck(options.Seed)
 	roots = map[int][]float64{}
 	for rows := range slices.Chunk(rows, batch) {
 		for i, t := range rows {
@@ -89,11 +90,9 @@ func (a *Atlas) Infer(w *Window, options Options) (roots map[int][]float64) {
 				}
 			}
 			if options.Draw != nil {
-				p.draw(options.Draw[first:][:len(p.gaps)], options.Random)
+				p.draw(options.Draw[first:][:len(p.gaps)], luck.at(int32(t), 0))
 			}
 		}
 	}
 	return roots
 }
-
-var atlasTails, atlasHeat = 8.0, 1.0

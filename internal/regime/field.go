@@ -17,14 +17,16 @@ const (
 // A Field is a set of units made ready to judge rows. It is safe for
 // concurrent use.
 type Field struct {
-	stack  *Stack
-	layers []layer
-	links  []*localLink // nil for an empty unit
+	stack   *Stack
+	sums    Sums
+	earlier *Field // what this field was adapted from, if anything
+	uses    [][]use
+	links   []*localLink // nil for an empty unit
 
 	// Stacked over units: what whitens a row given its context, and what
 	// whitens the near context, by which a unit knows its own ground.
-	predict, gate kernel.Matrix[float32]
-	bias          []float64
+	predict, gate  kernel.Matrix[float32]
+	bias, gateBias []float64 // logarithms of the constants of the joint and the gate's density
 
 	// The pooled unit's link for each length of context, for rows whose
 	// context is cut short.
@@ -49,8 +51,8 @@ func newLocalLink(at Matrix) *localLink {
 func NewField(stack *Stack, sums Sums) *Field {
 	size, channels, present := stack.Size(), stack.Channels, stack.present()
 	f := &Field{
-		stack: stack, layers: stack.layers(),
-		links: make([]*localLink, len(sums)), bias: make([]float64, len(sums)),
+		stack: stack, sums: sums, uses: stack.uses(),
+		links: make([]*localLink, len(sums)), bias: make([]float64, len(sums)), gateBias: make([]float64, len(sums)),
 		predict: kernel.New[float32](len(sums)*channels, size),
 	}
 	near := stack.within(1)
@@ -62,17 +64,17 @@ func NewField(stack *Stack, sums Sums) *Field {
 	all := units(stack, sums, stack.shrink())
 	for k, u := range all {
 		if u.share == 0 {
-			f.bias[k] = math.Inf(-1)
+			f.bias[k], f.gateBias[k] = math.Inf(-1), math.Inf(-1)
 			continue
 		}
 		at, logDet := u.innovation(present, channels, present)
 		f.links[k] = newLocalLink(at)
 		transposeInto(f.predict, k*channels, at)
-		f.bias[k] = math.Log(u.share) + logDet
+		f.bias[k], f.gateBias[k] = math.Log(u.share)+logDet, math.Log(u.share)
 		if gated > 0 {
 			at, logDet = u.innovation(1, gated, 1)
 			transposeInto(f.gate, k*gated, at)
-			f.bias[k] += logDet
+			f.bias[k], f.gateBias[k] = f.bias[k]+logDet, f.gateBias[k]+logDet
 		}
 	}
 
@@ -101,5 +103,20 @@ func transposeInto(dst kernel.Matrix[float32], top int, at Matrix) {
 	}
 }
 
+// Adapt returns a field that has also learned from the window, in which what
+// this one knows counts as at most so many rows. It also returns each row's
+// surprise under this field: about 1 if usual, and 0 if its context is cut short.
+func (f *Field) Adapt(w *Window, earlierRows float64) (adapted *Field, surprise []float64) {
+	surprise = make([]float64, w.Rows())
+	sums := f.sum(w, []Range{{0, w.Rows()}}, surprise)
+	sums.Add(min(1, earlierRows/f.sums.Weight()), f.sums)
+	adapted = NewField(f.stack, sums)
+	adapted.earlier = f
+	return adapted, surprise
+}
+
 // Units counts the units.
 func (f *Field) Units() int { return len(f.links) }
+
+// Span is the longest lag that the field reads.
+func (f *Field) Span() int { return f.stack.Span() }

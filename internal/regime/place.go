@@ -27,7 +27,7 @@ func (s *Stack) Place(w *Window, units int, random *rand.Rand) Sums {
 	// A last coordinate of 1 lets one product give x·c - |c|²/2.
 	points := kernel.New[float32](len(rows), s.Channels+1)
 	for c := range s.Channels {
-		emphasis := math.Exp(0.5 * random.NormFloat64())
+		emphasis := math.Exp(random.NormFloat64() / 2)
 		for i, t := range rows {
 			points.Set(i, c, float32(emphasis*math.Asinh(w.Traces.At(c, t)/2)))
 			points.Set(i, s.Channels, 1)

@@ -89,13 +89,13 @@ func (p *posterior) condition(z, pulled []float64) {
 		kernel.MulElem(p.mean.Row(i), p.mean.Row(i), p.entry(i, i))
 	}
 
-	power := -(atlasTails + float64(p.channels-m)) / 2
+	power := -(competingTails + float64(p.channels-m)) / 2
 	p.likely = p.likely[:0]
 	for _, set := range p.sets {
 		weights, best := p.weight[set.From:set.To], math.Inf(-1)
 		for i := range weights {
 			k := set.From + i
-			weights[i] = (p.evidence[k] + power*float64(roughLog(float32(1+max(p.energy[k], 0)/atlasTails)))) / atlasHeat
+			weights[i] = p.evidence[k] + power*float64(roughLog(float32(1+max(p.energy[k], 0)/competingTails)))
 			if weights[i] > best {
 				best = weights[i]
 			}
@@ -132,7 +132,7 @@ func (p *posterior) variance(k, j int) float64 {
 		sum += column[i] * column[i]
 	}
 	p.work = p.work[:len(p.bias)]
-	return sum * (atlasTails + max(p.energy[k], 0)) / (atlasTails + float64(p.channels-m))
+	return sum * (competingTails + max(p.energy[k], 0)) / (competingTails + float64(p.channels-m))
 }
 
 // A peak is one unit's, or several neighbouring units', belief about a gap.

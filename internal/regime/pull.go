@@ -39,18 +39,3 @@ func (f *Field) Pull(w *Window) (slope, curvature Matrix) {
 	}
 	return slope, curvature
 }
-
-// Surprise returns each row's energy under the unit that suits it best, per
-// channel: about 1 for a usual row. Rows whose context is cut short get 0.
-func (f *Field) Surprise(w *Window) []float64 {
-	surprise := make([]float64, w.Rows())
-	s := newScorer(f, w)
-	for first, n := range s.blocks(Range{To: w.Rows()}) {
-		for i := range n {
-			for _, c := range s.claim(first, i) {
-				surprise[first+i] += c.share * float64(s.energy.At(c.unit, i)) / float64(f.stack.Channels)
-			}
-		}
-	}
-	return surprise
-}

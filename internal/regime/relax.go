@@ -2,7 +2,7 @@ package regime
 
 import (
 	"math"
-	"math/rand/v2"
+	"math/bits"
 	"sync"
 
 	"github.com/noether/noether/internal/kernel"
@@ -25,19 +25,24 @@ type Options struct {
 	// Draw receives one random filling from the posterior. Learning from a
 	// draw, unlike learning from the mean, does not make relations look
 	// tighter than they are.
-	Draw   []float64
-	Random *rand.Rand
+	Draw []float64
+	Seed uint64 // of the draw
 }
 
 // A relaxation is the linear system for the step that takes a window's gaps
 // to the least energy.
 type relaxation struct {
-	band         band
-	step         []float64
-	reach, end   []int32
-	gaps, places []int32 // of the row in hand
-	row, white   []float64
+	band       band
+	step       []float64
+	reach, end []int32
+	mail       []entry // a ring of boxes, one for each row to come
+	posted     []int   // entries in each box
+	entries    []entry // of the row in hand
+	row, white []float64
 }
+
+// An entry is a gap at its place in a stacked vector.
+type entry struct{ gap, place int32 }
 
 var relaxations = sync.Pool{New: func() any { return new(relaxation) }}
 
@@ -66,8 +71,9 @@ func (f *Field) Relax(w *Window, options Options) {
 	}
 	w.Put(r.step)
 	if options.Draw != nil {
+		luck := newLuck(options.Seed)
 		for i := range options.Draw {
-			options.Draw[i] = options.Random.NormFloat64()
+			options.Draw[i] = luck.at(w.Gaps.Row[i], w.Gaps.Channel[i]).NormFloat64()
 		}
 		r.band.backward(options.Draw)
 		kernel.Axpy(options.Draw, 1, r.step)
@@ -108,14 +114,27 @@ func (r *relaxation) assemble(f *Field, w *Window, options Options) {
 	}
 	span, channels := f.stack.Span(), f.stack.Channels
 	r.white, r.row = resized(r.white, channels), resized(r.row, f.stack.Size())
+	r.posted = resized(r.posted, 1<<bits.Len(uint(span)))
+	r.mail = resized(r.mail, len(r.posted)*f.stack.Size())
+	clear(r.posted)
+	// For a few rows, links that are ready serve as well as adapted ones.
+	short, cut := f.short, 0
+	for _, reach := range r.reach {
+		if int(reach) < span {
+			cut++
+		}
+	}
+	if f.earlier != nil && 8*cut < w.Rows() {
+		short = f.earlier.short
+	}
 	first, scored := 0, 0
 	for t := range w.Rows() {
 		reach := int(r.reach[t])
-		if w.Gaps.Start[t-reach] == w.Gaps.Start[t+1] || !r.gather(f, w, t, reach) {
+		if !r.gather(f, w, t, reach) {
 			continue
 		}
 		if reach < span {
-			r.addShort(s, t, reach)
+			r.addShort(s, short[f.stack.within(reach)](), t, reach)
 			continue
 		}
 		if t >= first+scored {
@@ -133,24 +152,27 @@ func (r *relaxation) assemble(f *Field, w *Window, options Options) {
 }
 
 // gather lists the gaps in row t's stacked vector with their places, and
-// reports whether there are any.
+// reports whether there are any. It must see every row, in order: each gap is
+// posted at once to the later rows that will read it.
 func (r *relaxation) gather(f *Field, w *Window, t, reach int) bool {
-	r.gaps, r.places = r.gaps[:0], r.places[:0]
-	for _, layer := range f.layers {
-		if layer.lag > reach {
-			continue
-		}
-		for i := w.Gaps.Start[t-layer.lag]; i < w.Gaps.Start[t-layer.lag+1]; i++ {
-			if place := layer.places[w.Gaps.Channel[i]]; place != 0 {
-				r.gaps, r.places = append(r.gaps, i), append(r.places, place)
-			}
+	size, mask := f.stack.Size(), len(r.posted)-1
+	for gap := w.Gaps.Start[t]; gap < w.Gaps.Start[t+1]; gap++ {
+		for _, use := range f.uses[w.Gaps.Channel[gap]] {
+			box := (t + use.lag) & mask
+			r.mail[box*size+r.posted[box]] = entry{gap, use.place}
+			r.posted[box]++
 		}
 	}
-	return len(r.gaps) > 0
+	r.entries = r.mail[(t&mask)*size:][:r.posted[t&mask]]
+	r.posted[t&mask] = 0
+	for oldest := w.Gaps.Start[t-reach]; len(r.entries) > 0 && r.entries[0].gap < oldest; {
+		r.entries = r.entries[1:]
+	}
+	return len(r.entries) > 0
 }
 
 // addShort adds a row whose context is cut short, under the pooled unit.
-func (r *relaxation) addShort(s *scorer, t, reach int) {
+func (r *relaxation) addShort(s *scorer, link *localLink, t, reach int) {
 	known, present := s.stack.within(reach), s.stack.present()
 	r.row[0] = 1
 	for i, offset := range s.offsets {
@@ -159,7 +181,6 @@ func (r *relaxation) addShort(s *scorer, t, reach int) {
 			r.row[i+1] = s.w.Traces.Data[offset+t]
 		}
 	}
-	link := s.short[known]()
 	kernel.MulVecT(r.white, link.at, r.row)
 	r.add(link, s.tailWeight(kernel.Dot(r.white, r.white)))
 }
@@ -168,13 +189,11 @@ func (r *relaxation) addShort(s *scorer, t, reach int) {
 // residual is r.white.
 func (r *relaxation) add(link *localLink, weight float64) {
 	precision, data := link.precision(), r.band.data
-	places := r.places[:len(r.gaps)]
-	for a, gap := range r.gaps {
-		place := int(places[a])
-		r.step[gap] -= weight * kernel.Dot(link.at.Row(place), r.white)
-		q, offset := precision.Row(place), r.band.offset[gap]
-		for b := a; b < len(places); b++ {
-			data[offset+int(r.gaps[b])] += weight * q[places[b]]
+	for i, a := range r.entries {
+		r.step[a.gap] -= weight * kernel.Dot(link.at.Row(int(a.place)), r.white)
+		q, offset := precision.Row(int(a.place)), r.band.offset[a.gap]
+		for _, b := range r.entries[i:] {
+			data[offset+int(b.gap)] += weight * q[b.place]
 		}
 	}
 }

@@ -133,13 +133,18 @@ func (s *scorer) tailWeight(energy float64) float64 {
 
 // Sum lets the units compete for those rows in the ranges whose context is
 // whole, and returns what they add to their sums.
-func (f *Field) Sum(w *Window, ranges ...Range) Sums {
+func (f *Field) Sum(w *Window, ranges ...Range) Sums { return f.sum(w, ranges, nil) }
+
+func (f *Field) sum(w *Window, ranges []Range, surprise []float64) Sums {
 	s, a := newScorer(f, w), newAccumulator(f.stack, f.Units(), w)
 	for _, rows := range ranges {
 		for first, n := range s.blocks(rows) {
 			for i := range n {
 				for _, c := range s.claim(first, i) {
 					a.add(c.unit, first+i, c.weight)
+					if surprise != nil {
+						surprise[first+i] += c.share * float64(s.energy.At(c.unit, i)) / float64(f.stack.Channels)
+					}
 				}
 			}
 		}

@@ -19,9 +19,9 @@ const sparseRows = 30
 func (s *Stack) sparsify(covariance Matrix, rows float64) {
 	size := s.Size()
 	// Too few rows to span the vector would leave directions with no spread.
+	inflation := 1 + 0.1*math.Pow(float64(size)/(float64(size)+rows), 4)
 	for i := 1; i < size; i++ {
-		short := float64(size) / (float64(size) + rows)
-		covariance.Set(i, i, covariance.At(i, i)*(1+0.1*short*short*short*short))
+		covariance.Set(i, i, covariance.At(i, i)*inflation)
 	}
 	if s.Parents == nil {
 		return

@@ -66,22 +66,18 @@ func (s *Stack) offsets(w *Window) []int {
 	return offsets
 }
 
-// A layer holds, for one lag, the place of each channel, or zero.
-type layer struct {
-	lag    int
-	places []int32
+// A use is a place at which a channel is read.
+type use struct {
+	lag   int
+	place int32
 }
 
-// layers lists the lags at which channels are read, longest first.
-func (s *Stack) layers() []layer {
-	var layers []layer
+// uses lists the places of each channel.
+func (s *Stack) uses() [][]use {
+	uses := make([][]use, s.Channels)
 	for place := 1; place < s.Size(); place++ {
 		tap := s.tap(place)
-		if len(layers) == 0 || layers[len(layers)-1].lag != tap.Lag {
-			layers = append(layers, layer{tap.Lag, make([]int32, s.Channels)})
-		}
-		layers[len(layers)-1].places[tap.Channel] = int32(place)
+		uses[tap.Channel] = append(uses[tap.Channel], use{tap.Lag, int32(place)})
 	}
-	slices.SortFunc(layers, func(a, b layer) int { return b.lag - a.lag })
-	return layers
+	return uses
 }

@@ -69,7 +69,7 @@ func scatter(sum Matrix) Matrix {
 // A unit with less weight than this is taken to be empty.
 const leastWeight = 1e-3
 
-const batchRows = 64
+const batchRows = 128
 
 // An accumulator gathers weighted rows for each unit, and adds them to the
 // sums a batch at a time.

@@ -110,7 +110,7 @@ func units(stack *Stack, sums Sums, shrink float64) []unit {
 // common covariance. Units without context follow curves, and must stay thin.
 func (s *Stack) shrink() float64 {
 	if len(s.Context) == 0 {
-		return 0.3
+		return 0.15
 	}
 	return 1
 }

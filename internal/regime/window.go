@@ -89,7 +89,7 @@ func (w *Window) Estimates() []float64 {
 }
 
 // resized returns a slice of n elements with any content, in s if it has room.
-func resized[T float32 | float64 | int | int32](s []T, n int) []T {
+func resized[T float64 | int | int32 | entry](s []T, n int) []T {
 	return slices.Grow(s[:0], n)[:n]
 }
 
