@@ -67,3 +67,14 @@ func inferPairwise(network *pairwise.Model, s blend.Stretch, intervals bool) ble
 	}
 	return blend.Estimates{Values: byChannels(rows), Widths: widths}
 }
+
+func denoisePairwise(network *pairwise.Model, s blend.Stretch) (clean blend.Traces, noise []float64) {
+	rows, work := byRows(s), network.NewWorkspace()
+	for t := range rows.Rows {
+		work.Denoise(rows.Row(t))
+	}
+	for c := range rows.Cols {
+		noise = append(noise, network.Noise(c)*network.Noise(c))
+	}
+	return byChannels(rows), noise
+}

@@ -1,6 +1,7 @@
 package noether
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -41,6 +42,37 @@ func (c *chunk) add(b series.Block, from, to int) {
 	if b.Times != nil {
 		c.times = append(c.times, b.Times[from:to]...)
 	}
+}
+
+// addRow copies the block's row i, after a break unless it follows on.
+func (c *chunk) addRow(b series.Block, i int, follows bool) {
+	if c.add(b, i, i+1); !follows {
+		c.absent[c.len()-1] = series.Break
+	}
+}
+
+// part copies the rows from and up to to.
+func (c *chunk) part(from, to int) *chunk {
+	part := &chunk{width: c.width}
+	part.add(c.block(0, c.len()), from, to)
+	return part
+}
+
+// source offers the chunk as a log of the given layout.
+func (c *chunk) source(layout series.Layout) series.Source {
+	layout.Rows = c.len()
+	return chunkSource{layout, c.block(0, c.len())}
+}
+
+type chunkSource struct {
+	layout series.Layout
+	block  series.Block
+}
+
+func (s chunkSource) Layout() series.Layout { return s.layout }
+
+func (s chunkSource) Scan(_ context.Context, visit func(series.Block) error) error {
+	return visit(s.block)
 }
 
 func (c *chunk) column(j int) []float64 {

@@ -57,10 +57,7 @@ func sample(ctx context.Context, src series.Source) (kept *chunk, rows int, extr
 				}
 			}
 			if planned(rows) || extra > 0 {
-				kept.add(b, i, i+1)
-				if last != rows-1 {
-					kept.absent[kept.len()-1] = series.Break
-				}
+				kept.addRow(b, i, last == rows-1)
 				for j, x := range row {
 					if known(x) {
 						counts[j]++

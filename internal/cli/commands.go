@@ -7,6 +7,8 @@ func commands() []*cobra.Command {
 		// Sensor logs
 		newLearnCommand(),
 		newFillCommand(),
+		newDenoiseCommand(),
+		newEvaluateCommand(),
 		newCheckCommand(),
 
 		// Live sensors
