@@ -19,6 +19,13 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("learns further models")
+	}
+}
+
 func wantError(t *testing.T, err error, cause string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), cause) {

@@ -60,6 +60,7 @@ func TestLearnFindsTheLaws(t *testing.T) {
 }
 
 func TestCutsAreLeftOutOfTheSample(t *testing.T) {
+	skipIfShort(t)
 	var clip []scene.Image
 	for seed := range uint64(4) {
 		clip = append(clip, wander(90, 90, 7, 1.5, seed)...)
@@ -76,6 +77,7 @@ func TestCutsAreLeftOutOfTheSample(t *testing.T) {
 }
 
 func TestLearnFollowsDistortedSensors(t *testing.T) {
+	skipIfShort(t)
 	root := func(m scene.Image) scene.Image {
 		return like(m, func(i int) float32 { return float32(math.Cbrt(float64(m.Pix[i]))) })
 	}
@@ -108,6 +110,7 @@ func TestLearnFromSomeCues(t *testing.T) {
 }
 
 func TestLearnRefuses(t *testing.T) {
+	skipIfShort(t)
 	frame := texture(80, 80, 0, 0, 1)
 	for _, still := range []scene.Image{frame, constant(frame, 0)} {
 		if _, err := learn(measured(t, []scene.Image{still, still, still})...); !errors.Is(err, scene.ErrStill) {
@@ -125,6 +128,7 @@ func TestLearnRefuses(t *testing.T) {
 }
 
 func TestOneSteadyMotionIsNotInverted(t *testing.T) {
+	skipIfShort(t)
 	var clip []scene.Image
 	for k := range 6 {
 		clip = append(clip, texture(48, 48, float64(k), 0, 1))
