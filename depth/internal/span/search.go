@@ -1,0 +1,268 @@
+package span
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/noether/noether/depth/internal/space"
+	"github.com/noether/noether/depth/internal/view"
+	"github.com/noether/noether/internal/kernel"
+	"github.com/noether/noether/internal/parallel"
+)
+
+// Most is the largest number of operators that flat views can pin down: a
+// clip fixes only six numbers of its generator.
+const Most = 5
+
+const (
+	searchClips = 96 // restarts use no more; the winner is then fitted to all
+	batch       = 4  // restarts between two looks at the result
+	enough      = 2  // the ratio of misfit to noise at which a span explains the clips
+)
+
+// Settings adjust Find.
+type Settings struct {
+	Operators int // 0 finds the number
+	Restarts  int // the most for one number of operators
+	Seed      uint64
+	Progress  func(done float64)
+}
+
+// A Result is the span that Find chose.
+type Result struct {
+	Operators space.Operators
+	Typical   []float64 // the root mean square of each coefficient
+	// Misfits are for 1, 2, ... operators, and 0 where not tried. A misfit of
+	// about 1 is what noise alone would cause.
+	Misfits   []float64
+	Explains  bool    // whether the misfit is near that
+	Doubt     float64 // the standard error of the span, in radians
+	Unsteady  float64 // the ratio of a typical clip's own residual to its noise
+	Explained float64 // the share of the motion that the operators account for
+}
+
+type search struct {
+	Settings
+	clips   []*clip
+	fitters []*fitter
+	ridge   float64 // so weak that it only settles what the data leave open
+	best    [Most + 1]*fit
+	tried   [Most + 1]int
+}
+
+// Find learns operators from the factors of clips of at least four frames.
+func Find(ctx context.Context, factors []view.Factors, settings Settings) (Result, error) {
+	s := &search{Settings: settings}
+	for range parallel.Workers() {
+		s.fitters = append(s.fitters, newFitter())
+	}
+	all, unsteady, err := s.prepare(ctx, factors)
+	if err != nil {
+		return Result{}, err
+	}
+	s.clips = view.Thin(all, searchClips)
+	n, err := s.count(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	f, final := s.fitters[0], newFit(all, s.best[n].ops)
+	if len(all) == len(s.clips) {
+		kernel.Copy(final.c, s.best[n].c)
+	}
+	f.ridge = s.ridge
+	rng := rand.New(rand.NewPCG(s.Seed, 0))
+	for range 2 {
+		final.refit(f, rng)
+		final.descend(ctx, f, 30, 1e-5)
+		final.settleGauge()
+	}
+	final.refit(f, rng)
+	result := Result{Doubt: final.doubt(f), Unsteady: unsteady, Explained: final.explained(), Explains: final.misfit() < enough}
+	s.best[n] = final
+	for _, best := range s.best[1:] {
+		result.Misfits = append(result.Misfits, 0)
+		if best != nil {
+			result.Misfits[len(result.Misfits)-1] = best.misfit()
+		}
+	}
+	final.tidy()
+	result.Operators, result.Typical = final.ops, make([]float64, n)
+	for i, c := range final.c.Data {
+		result.Typical[i%n] = math.Hypot(result.Typical[i%n], c/math.Sqrt(float64(len(all))))
+	}
+	return result, ctx.Err()
+}
+
+// prepare fits each clip alone, which tells its noise and the best that any
+// span could do.
+func (s *search) prepare(ctx context.Context, factors []view.Factors) (clips []*clip, unsteady float64, err error) {
+	clips = make([]*clip, len(factors))
+	noise, ratios := make([]float64, len(clips)), make([]float64, len(clips))
+	err = parallel.Try(ctx, len(clips), func(worker, k int) error {
+		u := factors[k].U
+		size := kernel.Dot(u.Data, u.Data) / float64(u.Rows)
+		clips[k] = &clip{u: kernel.New[float64](u.Rows, 3)}
+		kernel.Scale(clips[k].u.Data, 1/math.Sqrt(size), u.Data)
+		s.fitters[worker].fitOwn(clips[k])
+		noise[k] = clips[k].floor / float64(3*u.Rows-15) // the shape takes 9 numbers and the motion 6
+		if spare := len(factors[k].Points) - view.MinPoints; spare > 0 {
+			ratios[k] = noise[k] / (factors[k].Left/size/float64(spare*(u.Rows-3)) + leastNoise)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	typical := max(space.Quantile(noise, 0.5), leastNoise)
+	for k, c := range clips {
+		c.weight = 2 / (typical + max(noise[k], leastNoise)) // one clip's own estimate is rough
+	}
+	s.ridge = typical / 10
+	return clips, space.Quantile(ratios, 0.5), nil
+}
+
+// leastNoise is a variance below which exact data are not trusted further.
+const leastNoise = 1e-10
+
+// count returns the least number of operators that explains the clips.
+func (s *search) count(ctx context.Context) (int, error) {
+	lo, hi := cmp.Or(s.Operators, 1), cmp.Or(s.Operators, Most)
+	explains := func(n int) bool { return s.best[n].misfit() < enough }
+	n := lo
+	for ; ; n++ {
+		if err := s.restart(ctx, n, 1); err != nil {
+			return 0, err
+		}
+		if n == hi || explains(n) {
+			break
+		}
+	}
+	s.Progress(0.3)
+	// The first start may have missed a smaller span. If it found none at all,
+	// or only the loosest, the clips are of a kind that needs many starts.
+	patience := batch
+	if n == Most || !explains(n) {
+		patience = s.Restarts
+	}
+	for m := n; m >= lo; m-- {
+		for !explains(m) && s.tried[m] < min(patience, s.Restarts) {
+			if err := s.restart(ctx, m, batch); err != nil {
+				return 0, err
+			}
+		}
+		s.Progress(1 - 0.7*float64(m)/float64(n+1))
+		if explains(m) {
+			n = m
+		} else if explains(n) && patience == batch {
+			break
+		}
+	}
+	if !explains(n) {
+		// Real clips never fit to within their noise: take the elbow.
+		for n > lo && s.best[n-1].misfit() < enough*s.best[hi].misfit() {
+			n--
+		}
+	}
+	return n, nil
+}
+
+// restart makes further attempts with n operators, on all cores.
+func (s *search) restart(ctx context.Context, n, attempts int) error {
+	fits := make([]*fit, attempts)
+	err := parallel.Try(ctx, attempts, func(worker, i int) error {
+		attempt, f := s.tried[n]+i, s.fitters[worker]
+		rng := rand.New(rand.NewPCG(s.Seed, uint64(n<<32+attempt)))
+		fits[i] = newFit(s.clips, s.start(n, attempt, rng))
+		ridges := []float64{1e-3, 0}
+		if attempt > 1 && attempt%2 == 0 { // a strong ridge at first smooths the landscape
+			ridges = []float64{0.1, 0.01, 1e-3, 0}
+		}
+		for _, ridge := range ridges {
+			f.ridge = max(ridge, s.ridge)
+			fits[i].refit(f, rng)
+			fits[i].descend(ctx, f, 10, 0.01)
+		}
+		fits[i].refit(f, rng)
+		// An attempt that comes near is worth finishing.
+		for last := 300.0; fits[i].misfit() < 0.7*last && fits[i].misfit() > enough/2; {
+			last = fits[i].misfit()
+			fits[i].descend(ctx, f, 15, 0.003)
+			fits[i].refit(f, rng)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.tried[n] += attempts
+	for _, fit := range fits {
+		if s.best[n] == nil || fit.misfit() < s.best[n].misfit() {
+			s.best[n] = fit
+		}
+	}
+	return nil
+}
+
+// start returns first operators: the principal directions of the clips' own
+// generators, then those of a fit with one operator more, then random ones.
+func (s *search) start(n, attempt int, rng *rand.Rand) []space.Matrix {
+	var generators []space.Matrix
+	switch {
+	case attempt == 0:
+		for _, c := range s.clips { // the sign of depth is unknown clip by clip
+			generators = append(generators, c.own, conjugate(space.Mirror, c.own))
+		}
+	case attempt == 1 && n < Most && s.best[n+1] != nil:
+		for k := range s.clips {
+			generators = append(generators, s.best[n+1].ops.Combine(s.best[n+1].c.Row(k)))
+		}
+	default:
+		generators = make([]space.Matrix, n)
+		for i := range 9 * n {
+			generators[i/9][i%9] = rng.NormFloat64()
+		}
+		return generators
+	}
+	moment := kernel.New[float64](9, 9)
+	for _, a := range generators {
+		kernel.GramAdd(moment, 1/(a.Dot(a)+1e-30), kernel.Wrap(1, 9, a[:]))
+	}
+	_, axes := space.Eigen(moment.Data, 9)
+	ops := make([]space.Matrix, n)
+	for m := range ops {
+		ops[m] = space.Matrix(axes.Row(8 - m))
+	}
+	return ops
+}
+
+// misfit is the mean excess for each degree of freedom that the span takes
+// from a clip, without the worst tenth of the clips.
+func (s *fit) misfit() float64 {
+	kept := slices.Sorted(slices.Values(s.excess))[:len(s.excess)-len(s.excess)/10]
+	sum := 0.0
+	for _, excess := range kept {
+		sum += excess
+	}
+	if math.IsNaN(sum) {
+		return math.MaxFloat64
+	}
+	n := len(s.ops)
+	freedom := float64(len(kept)*(6-n) - (n*(9-n) - 3))
+	return sum/max(freedom, 1) + 1e-9
+}
+
+// explained is the median share of a clip's squared motion that is fitted.
+func (s *fit) explained() float64 {
+	shares := make([]float64, len(s.clips))
+	for k, c := range s.clips {
+		motion := 0.0
+		for i, v := range c.u.Data {
+			motion += (v - c.u.Data[i%6]) * (v - c.u.Data[i%6])
+		}
+		shares[k] = max(1-(c.floor+s.excess[k]/c.weight)/motion, 0)
+	}
+	return space.Quantile(shares, 0.5)
+}
