@@ -2,12 +2,14 @@ package depth
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/noether/noether/depth/internal/link"
+	"github.com/noether/noether/depth/internal/space"
 	"github.com/noether/noether/depth/internal/view"
 )
 
@@ -48,12 +50,20 @@ func (m *Model) Match(ctx context.Context, dots Tracks) (Matching, error) {
 	for round := 0; err == nil; round++ {
 		const linking, polishing = 4, 2
 		var matching Matching
-		if matching, err = join(frames, numbers, dots.Points); err != nil || round == linking+polishing {
-			return matching, err
-		}
-		var r *Reconstruction
-		if r, _, err = m.reconstruct(ctx, matching.Tracks); err != nil {
+		if matching, err = join(frames, numbers, dots.Points); err != nil {
 			break
+		}
+		r, evidence, failure := m.reconstruct(ctx, matching.Tracks)
+		if failure != nil {
+			return Matching{}, failure
+		}
+		if round == linking+polishing {
+			// Any motion passes near some dot, at about the dots' own spacing,
+			// and random walks can be cut and joined to resemble a slight turn.
+			if r.Residual > 0.38*frames.Spacing() || evidence.Lasting && r.ReliefError > 0.2 {
+				return Matching{}, fmt.Errorf("%w: no motion matches the dots much better than chance; they move too far between frames for how densely they lie, or at random", ErrIncoherent)
+			}
+			return matching, nil
 		}
 		motion := r.motion(stride)
 		var known []link.Filter
@@ -87,7 +97,8 @@ func (r *Reconstruction) motion(stride float64) *link.Motion {
 	return motion
 }
 
-// join gathers the dots by their numbers, without the tracks too short to use.
+// join gathers the dots by their numbers. It leaves out the tracks that are much
+// shorter than most: a stray dot follows any motion for a few frames.
 func join(frames link.Frames, numbers [][]int, width int) (Matching, error) {
 	lengths := map[int]int{}
 	for _, frame := range numbers {
@@ -95,10 +106,16 @@ func join(frames link.Frames, numbers [][]int, width int) (Matching, error) {
 			lengths[number]++
 		}
 	}
-	points := map[int]int{}
+	var ages []float64 // of each dot's track
 	for _, frame := range numbers {
 		for _, number := range frame {
-			if _, known := points[number]; !known && lengths[number] >= minFrames {
+			ages = append(ages, float64(lengths[number]))
+		}
+	}
+	shortest, points := max(minFrames, int(space.Quantile(ages, 0.5)/2)), map[int]int{}
+	for _, frame := range numbers {
+		for _, number := range frame {
+			if _, known := points[number]; !known && lengths[number] >= shortest {
 				points[number] = len(points)
 			}
 		}

@@ -15,6 +15,7 @@ func commands() []*cobra.Command {
 
 		// Transformations
 		newTransportCommand(),
+		newDepthCommand(),
 
 		// Video
 		newSceneCommand(),

@@ -24,6 +24,9 @@ func showerFor(kind string) shower {
 	case "transport":
 		return showTransport
 
+	case "depth":
+		return showDepth
+
 	default:
 		return func(_ *cobra.Command, path string, _ bool) error {
 			return fmt.Errorf("%s: this release knows no model of kind %q; upgrade Noether", path, kind)

@@ -170,7 +170,7 @@ func (u *transportUse) export(cmd *cobra.Command) error {
 	if u.out.isFile() && transportExt(u.out.path) != ".npy" {
 		return wrongCall("the operators are written as .npy, not to %s", u.out.path)
 	}
-	model, err := u.open()
+	model, err := u.openTransportOrDepth()
 	if err != nil {
 		return err
 	}

@@ -36,19 +36,29 @@ func within(dots []Dot, x, reach float64) (lo, hi int) {
 }
 
 // Stride returns the usual distance from a dot to the nearest in the next frame.
-func (f Frames) Stride() float64 {
+func (f Frames) Stride() float64 { return space.Quantile(f.nearest(1), 0.7) }
+
+// Spacing returns the usual distance from a dot to the nearest in its own frame.
+func (f Frames) Spacing() float64 { return space.Quantile(f.nearest(0), 0.5) }
+
+// nearest returns, for some dots of each frame, the distance to the nearest
+// other dot lag frames later.
+func (f Frames) nearest(lag int) (distances []float64) {
 	const sample = 50
-	var distances []float64
-	for t := 1; t < len(f); t++ {
-		for i := 0; i < len(f[t-1]) && len(f[t]) > 0; i += 1 + len(f[t-1])/sample {
-			from, nearest := f[t-1][i], math.Inf(1)
-			for _, to := range f[t] {
-				nearest = min(nearest, (to.X-from.X)*(to.X-from.X)+(to.Y-from.Y)*(to.Y-from.Y))
+	for t, dots := range f[:len(f)-lag] {
+		for i := 0; i < len(dots); i += 1 + len(dots)/sample {
+			from, least := dots[i], math.Inf(1)
+			for j, to := range f[t+lag] {
+				if lag > 0 || j != i {
+					least = min(least, (to.X-from.X)*(to.X-from.X)+(to.Y-from.Y)*(to.Y-from.Y))
+				}
 			}
-			distances = append(distances, math.Sqrt(nearest))
+			if least < math.Inf(1) {
+				distances = append(distances, math.Sqrt(least))
+			}
 		}
 	}
-	return space.Quantile(distances, 0.7)
+	return distances
 }
 
 // A forecast is a Gaussian over the place of a dot.
