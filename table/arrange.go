@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/noether/noether/table/internal/spool"
 	"github.com/noether/noether/table/internal/stamp"
@@ -148,27 +147,4 @@ func (p *part) runs(ctx context.Context, keys []*column) (_ []run, found timelin
 		timeline.Arrange(r.rows, r.times, p.kindOfClock(), &found)
 	}
 	return runs, found, nil
-}
-
-func (p *part) reportTimes(found timeline.Findings, pace timeline.Pace) {
-	p.newestFirst = found.Reversed && found.Sorted == 0
-	var notes []string
-	note := func(n int, text string, thing string) {
-		if n > 0 {
-			notes = append(notes, fmt.Sprintf(text, count(n, thing)))
-		}
-	}
-	if p.newestFirst {
-		notes = append(notes, "the newest row comes first")
-	}
-	note(found.Sorted, "rows are out of order in %s, and are read by their times", "place")
-	note(found.Restarts, "time starts again in %s; rows on either side are not neighbours", "place")
-	note(found.Folds, "the clock goes back for the end of summer time on %s", "night")
-	note(found.Untimed, "the time is missing in %s, and is taken from the rows around", "row")
-	if pace.Coarse {
-		note(found.Duplicates, "the time is that of the row before in %s (if rows come from several devices, give --by)", "row")
-	} else {
-		note(found.Duplicates, "the time is repeated in %s; all are kept", "row")
-	}
-	p.notes = append(p.notes, notes...)
 }

@@ -85,7 +85,7 @@ func (w *Writer) writeLong() error {
 	if err != nil {
 		return err
 	}
-	copier.pending = make([]float64, p.rows)
+	copier.held, copier.pending = nil, make([]float64, p.rows) // it has no results to wait for
 	return copier.finish()
 }
 

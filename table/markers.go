@@ -84,11 +84,3 @@ func (p *part) findMarkers(sensors []*column) {
 		}
 	}
 }
-
-// count spells a number of things.
-func count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return strconv.Itoa(n) + " " + thing + "s"
-}

@@ -61,13 +61,18 @@ func isTimeName(name string) bool {
 	return isNamed(name, timeWords, timeQualifiers...) || isNamed(name, []string{"seconds", "secs"})
 }
 
+// isTemperatureName tells a name that a temperature has as often as a time.
+func isTemperatureName(name string) bool {
+	words := nameWords(name)
+	return len(words) > 0 && (words[0] == "t" || words[0] == "ts")
+}
+
 func isIDName(name string) bool {
 	words := nameWords(name)
 	if name == "#" || len(words) > 1 && words[len(words)-1] == "id" {
 		return true
 	}
-	// NO is nitric oxide.
-	return !strings.Contains(name, "NO") && isNamed(name, idWords, "number", "num", "0", "level", "sample")
+	return isNamed(name, idWords, "number", "num", "0", "level", "sample")
 }
 
 func isKeyName(name string, words []string) bool {

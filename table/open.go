@@ -3,7 +3,6 @@ package table
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -88,36 +87,6 @@ func (l *Log) chooseSensors() error {
 		}
 	}
 	return nil
-}
-
-func (l *Log) gatherNotes() {
-	const mostFiles = 5
-	noted := 0
-	for _, p := range l.files {
-		if p.long == nil {
-			p.reportColumns()
-		}
-		if p.reportRecords(); len(p.notes) > 0 {
-			noted++
-		}
-		for _, note := range p.notes {
-			if len(l.files) > 1 {
-				note = p.source.Name + ": " + note
-			}
-			if noted <= mostFiles {
-				l.notes = append(l.notes, note)
-			}
-		}
-	}
-	if noted > mostFiles {
-		l.notes = append(l.notes, fmt.Sprintf("there are notes on %s more; `noether show` prints those of one file", count(noted-mostFiles, "file")))
-	}
-	if l.part.composed {
-		if l.files[0].long != nil {
-			l.part.reportColumns()
-		}
-		l.notes = append(l.notes, l.part.notes...)
-	}
 }
 
 // follow sets the order of Scan, and copies the values into it if that is not the file's.

@@ -11,24 +11,8 @@ import (
 
 	"github.com/noether/noether/table/internal/cell"
 	"github.com/noether/noether/table/internal/delim"
-	"github.com/noether/noether/table/internal/format"
 	"github.com/noether/noether/table/internal/spool"
-	"github.com/noether/noether/table/internal/stamp"
 )
-
-// A census sums up the records of a file.
-type census struct {
-	shapes      stamp.Shape // of any stamp
-	unzoned     bool        // a stamp has no zone
-	timed       int         // rows with a time
-	firstShort  *spot       // a row with fewer cells than the header
-	short       int
-	firstOther  *spot // a record of text among or below the rows
-	others      int
-	badTime     *spot // a record with readings and no readable time
-	rowAfterBad bool  // which is therefore not a footer
-	emptyTail   int   // rows at the end that have nothing in them
-}
 
 // A parser turns chunks of a part into numbers.
 type parser struct {
@@ -90,7 +74,7 @@ func (p *part) parse(ctx context.Context) error {
 func (p *part) labelled() bool {
 	first := p.columns[0]
 	return len(p.clock.columns) > 0 || len(p.columns) > 1 && len(first.examples) > 0 &&
-		(isIDName(first.name) || !first.named && p.head.NameRow >= 0 || isProse(first))
+		(isIDName(first.name) && !strings.EqualFold(first.name, "no") || !first.named && p.head.NameRow >= 0 || isProse(first))
 }
 
 func isProse(c *column) bool {
@@ -139,129 +123,6 @@ func (r *parser) Work() error {
 func (r *parser) here(j int) *spot {
 	text := bytes.TrimSpace(r.records.Cell(j))
 	return &spot{r.records.Line, r.records.Index, j, strings.ToValidUTF8(string(text[:min(len(text), 60)]), "\ufffd")}
-}
-
-// contentEnd is the number of cells up to the last that is not empty.
-func (r *parser) contentEnd() int {
-	end := len(r.records.Cells)
-	for end > 0 && len(bytes.TrimSpace(r.records.Cell(end-1))) == 0 {
-		end--
-	}
-	return end
-}
-
-// admit tells whether the current record is a row, and reads its time.
-func (r *parser) admit() bool {
-	cells, width, found := len(r.records.Cells), len(r.columns), &r.census
-	if r.composed {
-		return true
-	}
-	if r.records.Unclosed {
-		r.broken = &fault{*r.here(cells - 1), "a quote is never closed"}
-		return false
-	}
-	timed := len(r.clock.columns) > 0
-	when, readable := stamp.Stamp{Wall: stamp.None}, false
-	if timed {
-		when, readable = r.clock.read(&r.records)
-	}
-	if !readable || when.Wall == stamp.None {
-		if r.contentEnd() == 0 {
-			if r.labelled || cells < width && (r.source.Names == nil || len(r.records.Record()) == 0) {
-				return false
-			}
-			if r.source.Format != format.Parquet {
-				found.emptyTail++
-			}
-			return true
-		}
-		if r.isRemark(timed && !readable) {
-			return false
-		}
-		if timed && readable && !r.hasReading() {
-			return false
-		}
-		if timed && !readable {
-			if found.badTime == nil {
-				found.badTime = r.here(r.clock.columns[0].index)
-				found.badTime.text = r.clock.text(&r.records)
-			}
-			r.skipText()
-			return false
-		}
-	}
-	if cells != width && !r.admitRagged() {
-		return false
-	}
-	found.emptyTail, found.rowAfterBad = 0, found.badTime != nil
-	if timed {
-		if r.times = append(r.times, when.Unix()); when.Wall != stamp.None {
-			found.timed++
-			found.shapes |= when.Shape
-			found.unzoned = found.unzoned || when.Shape&stamp.HasZone == 0
-		}
-	}
-	return true
-}
-
-func (r *parser) admitRagged() bool {
-	cells, width := len(r.records.Cells), len(r.columns)
-	last := r.records.Next == len(r.records.Text) && r.piece.offset+int64(r.piece.size) == r.source.Text.Size()
-	switch {
-	case cells > width && r.contentEnd() > width:
-		r.broken = &fault{*r.here(width), fmt.Sprintf("the row has %d cells, but the table has %s", r.contentEnd(), count(width, "column"))}
-	case cells < width && r.head.Dialect.Delimiter == delim.Blanks && !last:
-		r.broken = &fault{*r.here(cells), fmt.Sprintf("the row has %s of %d, and blanks do not show which are missing", count(cells, "cell"), width)}
-	case cells < width && r.source.Names == nil && r.head.Names[cells] != "":
-		if r.census.short++; r.census.firstShort == nil {
-			r.census.firstShort = r.here(cells)
-		}
-	}
-	return r.broken == nil
-}
-
-var summaryWords = []string{"total", "totals", "sum", "average", "avg", "mean", "min", "max", "minimum", "maximum", "grand total"}
-
-// isRemark tells whether a record with content is a comment, a repeated header,
-// a line of text or a sum.
-func (r *parser) isRemark(badTime bool) bool {
-	first := bytes.TrimSpace(r.records.Cell(0))
-	if !badTime && (len(first) > 0 && first[0]-'0' <= 9 || r.source.Names != nil) {
-		return false
-	}
-	width := len(r.columns)
-	for _, row := range r.head.Above {
-		if len(row.Cells) == len(r.records.Cells) && len(row.Cells) > 0 && row.Cells[0] == string(first) && slices.Equal(row.Cells, r.records.Strings()) {
-			return width > 1 || !isProse(r.columns[0])
-		}
-	}
-	if _, kind := cell.ParseWord(first); kind == cell.Text && first[0] == '#' && (badTime || len(r.records.Cells) != width || !isProse(r.columns[0])) {
-		return true
-	}
-	remark := !r.plain && len(first) <= 11 && slices.ContainsFunc(summaryWords, func(word string) bool { return strings.EqualFold(word, string(first)) }) && !isProse(r.columns[0])
-	if !remark && (badTime || len(r.records.Cells) < width && r.source.Names == nil || r.contentEnd() == 1 && width > 1 && !r.labelled) {
-		remark = bytes.ContainsFunc(r.records.Record(), func(c rune) bool { return c >= 'A' }) && !r.hasReading()
-		if _, kind := cell.ParseWord(first); !badTime && (kind == cell.Gap || r.labelled && len(r.records.Cells) > 1) {
-			remark = false
-		}
-	}
-	if remark {
-		r.skipText()
-	}
-	return remark
-}
-
-func (r *parser) skipText() {
-	if r.census.others++; r.census.firstOther == nil {
-		r.census.firstOther = r.here(0)
-	}
-}
-
-func (r *parser) hasReading() bool {
-	return slices.ContainsFunc(r.stored, func(c *column) bool {
-		_, kind := c.reading.parse(r.records.Cell(c.index), &r.missing)
-		return kind == c.reading.kind
-	})
 }
 
 func (r *parser) readCells() {
@@ -317,17 +178,4 @@ func (r *parser) Commit() error {
 		r.opts.Progress(float64(r.piece.offset+int64(r.piece.size)) / float64(r.source.Text.Size()))
 	}
 	return errors.Join(spool.Append(&r.part.values, r.values), spool.Append(&r.part.times, r.times))
-}
-
-func (c *census) merge(next *census, piece chunk) {
-	c.rowAfterBad = c.rowAfterBad || next.rowAfterBad || c.badTime != nil && piece.rows > 0
-	c.shapes, c.unzoned = c.shapes|next.shapes, c.unzoned || next.unzoned
-	c.timed, c.short, c.others = c.timed+next.timed, c.short+next.short, c.others+next.others
-	c.firstShort = earlier(c.firstShort, next.firstShort, piece)
-	c.firstOther = earlier(c.firstOther, next.firstOther, piece)
-	c.badTime = earlier(c.badTime, next.badTime, piece)
-	if next.emptyTail < piece.rows {
-		c.emptyTail = 0
-	}
-	c.emptyTail += next.emptyTail
 }

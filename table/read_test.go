@@ -24,6 +24,7 @@ func TestLayouts(t *testing.T) {
 		"tabs":                    "a\tb\n1,5\t20\n2,5\t\n4\t40\n",
 		"bars":                    "a|b\n1.5|20\n2.5|\n4|40\n",
 		"blanks":                  "  a    b\n  1.5  20\n  2.5  NaN\n  4    40 \n",
+		"blanks and commas":       "a b\n1,5 20\n2,5 NA\n4,0 40\n",
 		"aligned tabs":            "a\t\tb\n1.5\t\t20\n2.5\t\tNA\n4\t\t40\n",
 		"padded":                  "a , b\n1.5 , 20\n2.5 , \n4 , 40\n",
 		"quoted":                  "\"a\",\"b\"\n\"1,5\",\"20\"\n\"2,5\",\"\"\n\"4\",\"40\"\n",

@@ -129,7 +129,7 @@ func (p *part) judge(c *column) role {
 		if !c.named && (p.head.NameRow >= 0 || !slices.ContainsFunc(p.columns[c.index:], func(later *column) bool { return len(later.examples) > 0 || later.readings() > 0 })) {
 			return padding
 		}
-		if isNamed(c.name, remarkWords) || isIDName(c.name) {
+		if isNamed(c.name, remarkWords) || isIDName(c.name) && !strings.EqualFold(c.name, "no") {
 			return prose
 		}
 		return sensor
@@ -142,14 +142,17 @@ func (p *part) judge(c *column) role {
 	case strays > readings && (readings < 3 || len(t.surprises) > 3):
 		return prose
 	}
-	if _, _, isTime := p.timeCount(c); isTime && !strings.EqualFold(c.name, "t") && forFile(p.opts.Time, p.file) != None || c.slot >= 0 && isTimeName(c.name) && runsOneWay(numbersIn(c)) && len(c.name) > 1 && c.name[1] > '_' {
-		return calendar
+	if _, absolute, isTime := p.timeCount(c); isTime && (absolute || !isTemperatureName(c.name)) && forFile(p.opts.Time, p.file) != None {
+		return calendar // a second clock
 	}
 	if !c.whole() {
 		return sensor
 	}
 	if limits, ok := calendarLimits[strings.Join(nameWords(c.name), "")]; ok && t.min >= limits[0] && t.max <= limits[1] {
 		return calendar
+	}
+	if strings.EqualFold(c.name, "no") && 2*t.countsUp < p.rows-1 { // nitric oxide
+		return sensor
 	}
 	unnamedIndex := c.index == 0 && !c.named && p.head.NameRow >= 0
 	if len(p.columns) > 1 && (isIDName(c.name) || unnamedIndex || p.rows >= 8 && readings == p.rows && 10*t.countsUp >= 9*(p.rows-len(p.chunks))) {
@@ -166,40 +169,4 @@ func isDirection(c *column) bool {
 // withRole lists the columns that have a role.
 func (p *part) withRole(wanted role) []*column {
 	return slices.DeleteFunc(slices.Clone(p.columns), func(c *column) bool { return c.role != wanted })
-}
-
-// reportColumns notes what the user should know about the columns.
-func (p *part) reportColumns() {
-	var gappy []*column
-	for _, c := range p.columns {
-		if stray := c.tally.stray; c.role == sensor && stray != nil {
-			where := ""
-			if !p.composed {
-				where = " on " + p.place(*stray)
-			}
-			p.notef("%s: text is read as a gap in %s, first %q%s", c.name, count(c.strays(), "cell"), stray.text, where)
-		}
-		if infinite := c.tally.kinds[cell.Infinite]; c.role == sensor && infinite > 0 {
-			p.notef("%s: an infinity is read as a gap in %s", c.name, count(infinite, "cell"))
-		}
-		if c.role == prose && c.tally.kinds[cell.Gap] > 0 && c.tally.kinds[cell.Gap] < p.rows {
-			gappy = append(gappy, c)
-		}
-	}
-	if others := append(p.withRole(counter), p.withRole(calendar)...); slices.ContainsFunc(others, func(c *column) bool { return c.named }) {
-		p.notef("taken for counters, ids or calendar fields, not sensors: %s (--sensors overrules)", listNames(others))
-	}
-	if len(gappy) > 0 {
-		p.notef("text columns whose gaps remain: %s", listNames(gappy))
-	}
-}
-
-// reportRecords notes the lines that are not whole rows.
-func (p *part) reportRecords() {
-	if at := p.census.firstShort; at != nil {
-		p.notef("cells that are lacking at the end of %s are gaps, first on %s", count(p.census.short, "row"), p.place(*at))
-	}
-	if at := p.census.firstOther; at != nil {
-		p.notef("not read as data: %s, first %q on %s", count(p.census.others, "line"), at.text, p.place(*at))
-	}
 }

@@ -66,7 +66,7 @@ type Writer struct {
 	plan   plan
 
 	printers  []*printer   // nil for a log in long form
-	held      *spool.Spool // all results, if the file has another order
+	held      *spool.Spool // all results, if they cannot be printed as they come
 	pending   []float64    // results from row first on
 	first     int
 	taken     int // rows that the caller has passed
@@ -127,7 +127,8 @@ func (l *Log) startWriter(ctx context.Context, target *format.Target, plan plan)
 	for range delim.Workers(l.part.source.Text.Size()) {
 		w.printers = append(w.printers, &printer{Writer: w})
 	}
-	if l.order != nil {
+	// A workbook is made in temporary files, so it waits until Close can see to them.
+	if l.order != nil || target.Format == format.Workbook && plan.method == create {
 		w.held = new(spool.Spool)
 	}
 	return w, nil
@@ -196,10 +197,17 @@ func (w *Writer) Close() error {
 }
 
 func (w *Writer) finish() error {
+	if temporary, ok := w.sink.(interface{ Discard() }); ok {
+		defer temporary.Discard()
+	}
 	if w.held != nil {
-		places := make([]int, len(w.log.order))
-		for place, row := range w.log.order {
-			places[row] = place
+		places := make([]int, w.log.part.rows)
+		for place := range places {
+			if w.log.order == nil {
+				places[place] = place
+			} else {
+				places[w.log.order[place]] = place
+			}
 		}
 		err := gather(w.ctx, w.held, w.plan.stride(), places, func(values []float64) error {
 			if w.pending = append(w.pending, values...); len(w.pending) < batchValues {

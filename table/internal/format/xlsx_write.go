@@ -82,6 +82,9 @@ func (s *workbookSink) Close() error {
 	return errors.Join(err, s.book.Close())
 }
 
+// Discard removes the temporary files of a workbook that is not completed.
+func (s *workbookSink) Discard() { _ = s.book.Close() }
+
 // A workbookPatch keeps the other sheets, the styles and the formulas.
 type workbookPatch struct {
 	w     io.Writer

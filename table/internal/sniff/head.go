@@ -73,7 +73,10 @@ func Read(text *io.SectionReader, opts Options) (Head, error) {
 	if h.Width > delim.MaxColumns {
 		return h, fmt.Errorf("it has %d columns, and the limit is %d", h.Width, delim.MaxColumns)
 	}
-	if first >= len(rows) {
+	if h.Width == 0 && h.NameRow >= 0 {
+		return h, fmt.Errorf("line %d is empty, and cannot be the header", rows[h.NameRow].Line+1)
+	}
+	if first >= len(rows) || h.Width == 0 {
 		return h, errors.New("it has no rows of data")
 	}
 	h.Names = append(h.Names, make([]string, max(0, h.Width-len(h.Names)))...)[:h.Width]
@@ -150,82 +153,6 @@ func (h *Head) sampleFurther(text *io.SectionReader, from int64) {
 			}
 		}
 	}
-}
-
-// findDelimiter picks the delimiter that cuts the text into the most regular
-// rows of the most readable cells.
-func findDelimiter(text []byte, lineEnd string) byte {
-	if rest, ok := bytes.CutPrefix(bytes.TrimPrefix(text, []byte(`"`)), []byte("sep=")); ok && len(rest) > 1 && rest[0] != '\n' {
-		return rest[0]
-	}
-	best, bestScore := byte(','), 0.0
-	for _, delimiter := range []byte{'\t', ';', '|', ',', delim.Blanks} {
-		if bytes.IndexByte(text, delimiter) < 0 && (delimiter != delim.Blanks || best != '\t') {
-			continue
-		}
-		if score := fit(text, delim.Dialect{Delimiter: delimiter, LineEnd: lineEnd}); score > bestScore {
-			best, bestScore = delimiter, score
-		}
-		if bestScore > 0.95 {
-			break
-		}
-	}
-	// One column with decimal commas has a header of one cell.
-	if first, rest, _ := bytes.Cut(text, []byte(lineEnd)); best == ',' && bytes.IndexByte(first, ',') < 0 {
-		rows := readRows(rest, delim.Dialect{Delimiter: ';', LineEnd: lineEnd}, 50)
-		if bytes.IndexByte(rest, ',') >= 0 && !slices.ContainsFunc(rows, func(row Row) bool {
-			_, ok := cell.ParseBare([]byte(row.Cells[0]), ',')
-			return !ok && row.Cells[0] != ""
-		}) {
-			return ';'
-		}
-	}
-	return best
-}
-
-func fit(text []byte, dialect delim.Dialect) float64 {
-	var records delim.Records
-	count := 0
-	for records.Reset(text, dialect); count < headRecords && records.Scan(); {
-		count++
-	}
-	// Titles and comments are at the top, so judge rows from the middle on.
-	var rows []Row
-	for records.Reset(text, dialect); len(rows) < 24 && records.Scan(); {
-		if records.Index >= min(count/2, max(0, count-24)) {
-			records.Split()
-			records.Cells = records.Cells[:min(len(records.Cells), 64)]
-			if cells := records.Strings(); filled(cells) > 0 && !isComment(cells) {
-				rows = append(rows, Row{Cells: cells})
-			}
-		}
-	}
-	width, split, readable, cells := usualWidth(rows), 0.0, 0.0, 0.0
-	for _, row := range rows {
-		if len(row.Cells) > 1 {
-			split += 0.8
-		}
-		if len(row.Cells) == width && width > 1 {
-			split += 0.2
-		}
-		for _, text := range row.Cells {
-			if cells++; classify(text) != word {
-				readable++
-			}
-		}
-	}
-	score := split / float64(max(len(rows), 1)) * (0.1 + 0.9*readable/max(cells, 1))
-	if dialect.Delimiter == delim.Blanks {
-		if readable == 0 || slices.ContainsFunc(rows, func(row Row) bool { return len(row.Cells) > 1 && endsInDelimiter(row.Cells[0]) }) {
-			return 0
-		}
-		return 0.8 * score
-	}
-	return score
-}
-
-func endsInDelimiter(text string) bool {
-	return text != "" && strings.Contains(",;|", text[len(text)-1:])
 }
 
 // A class is what a cell looks like before its column is known.

@@ -1,0 +1,184 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/noether/noether/table/internal/cell"
+	"github.com/noether/noether/table/internal/stamp"
+)
+
+// findClock follows the user's word on the time column, or else looks for
+// stamps, then for numbers that count time, then for calendar fields.
+func (p *part) findClock(given string) error {
+	var err error
+	switch given {
+	case None:
+	case "":
+		if !p.findStamps() && !p.findCount() {
+			p.findCalendar()
+		}
+	default:
+		err = p.setClock(given)
+	}
+	for _, c := range p.clock.columns {
+		c.role = timing
+	}
+	if len(p.clock.columns) > 0 {
+		examples := p.clock.columns[0].examples
+		p.clock.hoursOnly = stampShape(examples) == stamp.HasClock
+		dayFirst, _ := countStamps(examples, false)
+		monthFirst, _ := countStamps(examples, true)
+		p.clock.monthFirst = p.opts.Dates == "mdy" || p.opts.Dates == "" && monthFirst > dayFirst
+	}
+	return err
+}
+
+func (p *part) setClock(given string) error {
+	names, k := []string{given}, &p.clock
+	if p.lookup(given) == nil {
+		if colon := strings.LastIndexByte(given, ':'); colon >= 0 {
+			if k.count, k.counted = stamp.Units[given[colon+1:]]; !k.counted {
+				return p.errorf("--time %s: the unit is not one of ns, us, ms, s, min, h, d and excel", given)
+			}
+			names[0] = given[:colon]
+		}
+		if p.lookup(names[0]) == nil {
+			names = strings.Split(names[0], "+")
+		}
+	}
+	for _, name := range names {
+		c, err := p.find("--time", name)
+		if err != nil {
+			return err
+		}
+		k.columns = append(k.columns, c)
+	}
+	if k.calendar = len(names) > 2; len(names) > 6 {
+		return p.errorf("--time takes at most six columns, from the year to the second")
+	}
+	if first := k.columns[0]; !k.calendar && !k.counted && stampShape(first.examples) == 0 {
+		if values := numbersIn(first); len(values) > 0 {
+			k.count, _ = countOf(first, values)
+			k.counted = true
+		}
+	}
+	return nil
+}
+
+func countStamps(examples []string, monthFirst bool) (n int, shape stamp.Shape) {
+	for _, text := range examples {
+		if when, ok := stamp.Parse([]byte(text), monthFirst); ok {
+			n, shape = n+1, shape|when.Shape
+		}
+	}
+	return n, shape
+}
+
+// stampShape is the shape of a column of stamps, and zero for any other column.
+func stampShape(examples []string) stamp.Shape {
+	var shape stamp.Shape
+	stamps, hours, others := 0, 0, 0
+	for i := 0; i < len(examples) && others < stamps+5; i += 1 + len(examples)/40 {
+		if _, kind := cell.Parse([]byte(examples[i]), '.'); kind == cell.Text {
+			when, ok := stamp.Parse([]byte(examples[i]), false)
+			if !ok {
+				when, ok = stamp.Parse([]byte(examples[i]), true)
+			}
+			if _, isClock := stamp.ParseClock([]byte(examples[i])); isClock {
+				hours++
+				if !ok {
+					stamps, shape = stamps+1, shape|stamp.HasClock
+					continue
+				}
+			}
+			if ok {
+				stamps, shape = stamps+1, shape|when.Shape
+				continue
+			}
+		} else if kind == cell.Gap {
+			continue
+		}
+		others++
+	}
+	if stamps <= others {
+		return 0
+	}
+	if hours == stamps && shape&stamp.HasClock != 0 {
+		return stamp.HasClock
+	}
+	return shape & (stamp.HasDate | stamp.HasClock)
+}
+
+func (p *part) findStamps() bool {
+	var full, dates, hours []*column
+	for _, c := range p.columns {
+		if c.role != undecided || c.forced {
+			continue
+		}
+		switch shape := stampShape(c.examples); {
+		case shape == stamp.HasClock, shape == stamp.HasDate && len(dates) > 0 && isTimeName(c.name) && isClock(c.examples[0]):
+			hours = append(hours, c)
+		case shape == stamp.HasDate, shape != 0 && atMidnight(c.examples):
+			dates = append(dates, c)
+		case shape != 0:
+			full = append(full, c)
+		case isTimeName(c.name) && len(dates) == 0 && len(c.examples) > 0 && len(c.examples[0]) == 8 && isCalendarDigits(c.examples):
+			dates = append(dates, c)
+		}
+	}
+	// A column that never changes, such as the day of an export, times nothing.
+	slices.SortStableFunc(full, func(a, b *column) int { return min(variety(b.examples), 2) - min(variety(a.examples), 2) })
+	k := &p.clock
+	switch {
+	case len(dates) > 0 && len(hours) > 0 && (len(full) == 0 || dates[0].index < full[0].index):
+		k.columns = []*column{dates[0], hours[0]}
+		k.counted = stampShape(dates[0].examples) == 0
+	case len(full) > 0:
+		k.columns = full[:1]
+	case len(dates)+len(hours) > 0:
+		// A date alone may stand beside a finer time.
+		first := append(dates, hours...)[0]
+		if variety(first.examples) < len(first.examples) || len(dates) == 0 {
+			if p.findCount() && !k.guessed || p.findCalendar() && len(k.columns) > 3 {
+				return true
+			}
+		}
+		*k = clock{columns: []*column{first}, counted: stampShape(first.examples) == 0}
+	}
+	return len(k.columns) > 0
+}
+
+func variety(examples []string) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(examples))))
+}
+
+func isClock(text string) bool {
+	_, ok := stamp.ParseClock([]byte(text))
+	return ok
+}
+
+func atMidnight(examples []string) bool {
+	return !slices.ContainsFunc(examples, func(text string) bool {
+		when, _ := stamp.Parse([]byte(text), false)
+		return when.Wall%int64(24*time.Hour) != 0 || when.Shape&stamp.Ordered != 0 && when.Shape&stamp.HasClock != 0
+	})
+}
+
+func (p *part) findCalendar() bool {
+	var fields []*column
+	for _, names := range calendarFields {
+		j := slices.IndexFunc(p.columns, func(c *column) bool {
+			return c.role == undecided && !c.forced && !slices.Contains(fields, c) && slices.Contains(names, strings.ToLower(c.name))
+		})
+		if j < 0 || len(numbersIn(p.columns[j])) == 0 {
+			break
+		}
+		fields = append(fields, p.columns[j])
+	}
+	if len(fields) >= 3 {
+		p.clock = clock{columns: fields, calendar: true}
+	}
+	return len(fields) >= 3
+}
