@@ -12,6 +12,8 @@ func commands() []*cobra.Command {
 		newCheckCommand(),
 
 		// Live sensors
+		newStreamCommand(),
+		newServeCommand(),
 
 		// Transformations
 		newTransportCommand(),

@@ -1,0 +1,155 @@
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/noether/noether/internal/atomicfile"
+)
+
+// A doorkeeper admits clients to the service's own MQTT listener.
+type doorkeeper struct {
+	token  string
+	secret string // of the service's own clients
+	prefix string // the topics' start, as a NATS subject
+	open   <-chan struct{}
+}
+
+// Check lets devices publish rows and subscribe to the service's topics. It keeps
+// them out until the bridge has subscribed, since the broker would acknowledge
+// their rows and have nobody to keep them for.
+func (d *doorkeeper) Check(client server.ClientAuthentication) bool {
+	password := client.GetOpts().Password
+	if sameSecret(password, d.secret) {
+		client.RegisterUser(&server.User{})
+		return true
+	}
+	select {
+	case <-d.open:
+	default:
+		return false
+	}
+	if d.token != "" && !sameSecret(password, d.token) {
+		return false
+	}
+	client.RegisterUser(&server.User{Permissions: &server.Permissions{
+		Publish:   &server.SubjectPermission{Allow: []string{d.prefix + ".*.rows"}},
+		Subscribe: &server.SubjectPermission{Allow: []string{d.prefix + ".>", d.prefix}},
+	}})
+	return true
+}
+
+// startListener runs an MQTT broker and returns the bridge to it. The broker is
+// a NATS server apart from the engine, so no topic can reach the service's
+// streams. It closes open when it takes devices.
+func (s *Service) startListener(open chan struct{}) (*bridge, error) {
+	dir := filepath.Join(s.cfg.Dir, "mqtt")
+	name, err := listenerName(dir)
+	if err != nil {
+		return nil, err
+	}
+	host, portText, _ := net.SplitHostPort(s.cfg.MQTTListen)
+	port, _ := strconv.Atoi(portText) // Check has read both
+	keeper := &doorkeeper{s.cfg.Token, rand.Text(), strings.ReplaceAll(s.cfg.MQTTTopic, "/", "."), open}
+	options := &server.Options{
+		StoreDir: dir, JetStreamMaxStore: s.cfg.Limits.Backlog, CustomClientAuthentication: keeper,
+		MQTT: server.MQTTOpts{Host: cmp.Or(host, "0.0.0.0"), Port: cmp.Or(port, server.RANDOM_PORT), TLSConfig: s.cfg.TLS, AuthTimeout: 10, TLSTimeout: 10},
+	}
+	engine, err := startEngine(options, s.log)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(func() { stopEngine(engine) })
+	conn, err := nats.Connect("", nats.InProcessServer(engine), nats.UserInfo("noether", keeper.secret))
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(conn.Close)
+
+	if ip := net.ParseIP(host); host == "" || ip.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	s.mqttAddress = net.JoinHostPort(host, strconv.Itoa(options.MQTT.Port))
+	b := &bridge{
+		Service: s, key: "listener " + name,
+		broker:        &url.URL{Scheme: "mqtt", Host: s.mqttAddress, User: url.UserPassword("noether", keeper.secret)},
+		beforeConnect: func(ctx context.Context) error { return rewindSessions(ctx, conn) },
+		subscribed:    sync.OnceFunc(func() { close(open) }),
+	}
+	if s.cfg.TLS != nil {
+		b.broker.Scheme, b.tls = "mqtts", trustOnly(s.cfg.TLS.Certificates[0])
+	}
+	return b, nil
+}
+
+// listenerName tells this listener from those of other workers, across restarts.
+func listenerName(dir string) (string, error) {
+	path := filepath.Join(dir, "name")
+	name, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		name = []byte(rand.Text()[:8])
+		if err = os.MkdirAll(dir, 0o700); err == nil {
+			err = atomicfile.Write(path, func(w io.Writer) error {
+				_, err := w.Write(name)
+				return err
+			})
+		}
+	}
+	return string(name), err
+}
+
+// trustOnly accepts one certificate, whatever names it holds.
+func trustOnly(own tls.Certificate) *tls.Config {
+	return &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
+		if len(state.PeerCertificates) == 0 || !bytes.Equal(state.PeerCertificates[0].Raw, own.Certificate[0]) {
+			return errors.New("the listener shows another certificate than the service's")
+		}
+		return nil
+	}}
+}
+
+// rewindSessions puts absent clients' unacknowledged messages back in line. NATS
+// would send them again only after 30 s, behind newer ones, which would make
+// acknowledged rows late.
+func rewindSessions(ctx context.Context, conn *nats.Conn) error {
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
+	streams := js.StreamNames(ctx)
+	for name := range streams.Name() {
+		stream, err := js.Stream(ctx, name)
+		if err != nil {
+			return err
+		}
+		consumers := stream.ListConsumers(ctx)
+		for info := range consumers.Info() {
+			if info.NumAckPending > 0 && !info.PushBound {
+				if _, err := stream.ResetConsumer(ctx, info.Name); err != nil {
+					return err
+				}
+			}
+		}
+		if err := consumers.Err(); err != nil {
+			return err
+		}
+	}
+	return streams.Err()
+}
