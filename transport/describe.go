@@ -101,6 +101,7 @@ type affine struct {
 	centre, drift []float64
 	spread        []float64 // the region's variance along each axis
 	bend          float64   // the mean square of the velocity that this leaves out
+	units         []float64 // of the coordinates, if they are scaled
 	located       bool      // whether the coordinates mean something to the user
 }
 
@@ -186,6 +187,8 @@ func (a affine) fixedPoint() (point []float64, left float64) {
 	for i, v := range point {
 		if v*v < 1e-6*a.spread[i] {
 			point[i] = 0
+		} else if a.units != nil {
+			point[i] *= a.units[i]
 		}
 	}
 	return point, linalg.Square(velocity)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/noether/noether/internal/archive"
 	"github.com/noether/noether/internal/kernel"
@@ -101,7 +102,7 @@ func decode(file *archive.Model[settings]) (*Model, error) {
 	if s.Form == Field {
 		model.form = &fieldForm{gridOf(s.Shape), get("fields", count, field.Len(s.Degree))}
 	} else {
-		var f frame
+		f := frame{units: s.Units}
 		if s.Dims > 0 {
 			f.basis = get("basis", s.Dims, s.Shape.order())
 		} else if s.Affine {
@@ -122,6 +123,9 @@ func (s settings) consistent() bool {
 	}
 	if s.Form == Field {
 		return min(s.Shape.Height, s.Shape.Width) >= minSide && s.Degree >= 0 && s.Degree <= field.MaxDegree
+	}
+	if s.Units != nil && (len(s.Units) != s.Shape.order() || s.Dims > 0 || slices.Min(s.Units) <= 0) {
+		return false
 	}
 	return s.Form == Dense && len(s.Strides) == len(s.Operators) && s.Dims >= 0 && (!s.Affine || len(s.Centre) == s.Shape.order())
 }

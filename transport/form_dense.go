@@ -10,60 +10,6 @@ import (
 	"github.com/noether/noether/transport/internal/linalg"
 )
 
-// A frame gives the coordinates z in which dense operators act. The zero frame
-// has z = x, a subspace z = basis·x, and an affine frame z = (x − origin, lift).
-type frame struct {
-	basis  linalg.Matrix // orthonormal rows
-	origin []float64
-	lift   float64
-}
-
-// order returns the length of z for an x of length n.
-func (f frame) order(n int) int {
-	switch {
-	case f.basis.Rows > 0:
-		return f.basis.Rows
-	case f.origin != nil:
-		return n + 1
-	}
-	return n
-}
-
-// enter returns z for each point of the items x. It may be x itself.
-func (f frame) enter(x linalg.Matrix) linalg.Matrix {
-	if f.basis.Rows > 0 {
-		points := linalg.Reshape(x, f.basis.Cols)
-		z := linalg.New(points.Rows, f.basis.Rows)
-		kernel.MulTB(z, points, f.basis)
-		return kernel.Wrap(x.Rows, len(z.Data)/x.Rows, z.Data)
-	}
-	if n := len(f.origin); n > 0 {
-		points := linalg.Reshape(x, n)
-		z := linalg.New(points.Rows, n+1)
-		for p := range z.Rows {
-			row := z.Row(p)
-			row[copy(row, points.Row(p))] = f.lift
-			kernel.Axpy(row[:n], -1, f.origin)
-		}
-		return kernel.Wrap(x.Rows, len(z.Data)/x.Rows, z.Data)
-	}
-	return x
-}
-
-// add adds to the items x what a change of their z amounts to.
-func (f frame) add(x, change linalg.Matrix) {
-	switch n := len(f.origin); {
-	case f.basis.Rows > 0:
-		kernel.MulAdd(linalg.Reshape(x, f.basis.Cols), 1, linalg.Reshape(change, f.basis.Rows), f.basis)
-	case n > 0:
-		for k := range x.Data {
-			x.Data[k] += change.Data[k+k/n]
-		}
-	default:
-		kernel.Axpy(x.Data, 1, change.Data)
-	}
-}
-
 // A denseForm has matrices that act in a frame.
 type denseForm struct {
 	frame
@@ -108,12 +54,12 @@ func (d *denseForm) move(ctx context.Context, x Set, c linalg.Matrix) error {
 				return overflow(c.Row(lo + i))
 			}
 		}
-		if d.origin == nil && d.basis.Rows == 0 {
+		if d.isPlain() {
 			kernel.Copy(items, moved)
 			return nil
 		}
 		kernel.Axpy(moved.Data, -1, z.Data)
-		d.add(items, moved)
+		d.add(items, moved, x.Shape.order())
 		return nil
 	})
 }
@@ -129,29 +75,20 @@ func (d *denseForm) infer(ctx context.Context, c linalg.Matrix, before, after Se
 	}
 	changes = make([]float64, c.Rows)
 	for i := range changes {
-		if changes[i] = linalg.SquaredDistance(before.Item(i), after.Item(i)); d.basis.Rows > 0 {
-			costs[i] += max(0, changes[i]-linalg.SquaredDistance(z0.Row(i), z1.Row(i)))
+		if changes[i] = linalg.SquaredDistance(z0.Row(i), z1.Row(i)); d.basis.Rows > 0 {
+			outside := max(0, linalg.SquaredDistance(before.Item(i), after.Item(i))-changes[i])
+			costs[i], changes[i] = costs[i]+outside, changes[i]+outside
 		}
 	}
 	return costs, changes, nil
 }
 
-func (d *denseForm) matrix(m int) linalg.Matrix {
-	if d.basis.Rows > 0 {
-		return linalg.Product(linalg.Transposed(d.basis), linalg.Product(d.Matrix(m), d.basis))
-	}
-	psi := linalg.Clone(d.Matrix(m))
-	for i := range d.origin {
-		n := len(d.origin)
-		psi.Set(i, n, psi.At(i, n)*d.lift-kernel.Dot(psi.Row(i)[:n], d.origin))
-	}
-	return psi
-}
+func (d *denseForm) matrix(m int) linalg.Matrix { return d.leave(d.Matrix(m)) }
 
 func (d *denseForm) velocity(m int, point []float64) []float64 {
 	moved, velocity := linalg.New(1, d.N), linalg.New(1, len(point))
 	kernel.MulVec(moved.Data, d.Matrix(m), d.enter(kernel.Wrap(1, len(point), point)).Data)
-	d.add(velocity, moved)
+	d.add(velocity, moved, len(point))
 	return velocity.Data
 }
 
@@ -169,11 +106,12 @@ func (d *denseForm) affine(m int, info Info) affine {
 	}
 	n := len(info.Centre)
 	a := affine{matrix: linalg.Clone(d.Matrix(m).View(0, 0, n, n)), centre: make([]float64, n), drift: make([]float64, n), located: true}
-	for _, spread := range info.Spread {
-		a.spread = append(a.spread, spread*spread)
+	for i, spread := range info.Spread {
+		a.spread = append(a.spread, math.Pow(spread/d.unit(i), 2))
+		if d.origin != nil {
+			a.centre[i], a.drift[i] = d.origin[i]/d.unit(i), d.Matrix(m).At(i, n)*d.lift
+		}
 	}
-	if d.origin != nil {
-		a.centre, a.drift = info.Centre, d.velocity(m, info.Centre)
-	}
+	a.units = d.units
 	return a
 }

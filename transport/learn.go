@@ -135,6 +135,12 @@ func (m *Model) note(format string, args ...any) {
 	m.info.Notes = append(slices.Clip(m.info.Notes), strings.ToUpper(text[:1])+text[1:])
 }
 
+func (m *Model) noteMisfits(misfits, pairs int) {
+	if share := float64(misfits) / float64(pairs); share >= 0.01 {
+		m.note("Set aside %.0f%% of the pairs, which fit far worse than the others.", 100*share)
+	}
+}
+
 // A score is how well operators fit some pairs.
 type score struct {
 	explained float64 // the share of the squared change
@@ -152,12 +158,11 @@ func newScore(costs, changes []float64, after linalg.Matrix) score {
 	for p := range shares {
 		shares[p] = costs[p] / (linalg.Square(after.Row(p)) + 1e-300)
 	}
-	slices.Sort(shares)
 	share := func(cost, change float64) float64 {
 		if explained := 1 - cost/change; explained > 0 {
 			return explained
 		}
 		return 0 // also for NaN
 	}
-	return score{share(floats.Sum(costs), floats.Sum(changes)), share(cost, change), math.Min(1, 2*shares[len(shares)*3/4])}
+	return score{share(floats.Sum(costs), floats.Sum(changes)), share(cost, change), math.Min(1, 2*linalg.Quantile(shares, 0.75))}
 }

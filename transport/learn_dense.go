@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/noether/noether/internal/kernel"
+	"github.com/noether/noether/transport/internal/conserve"
 	"github.com/noether/noether/transport/internal/dense"
 	"github.com/noether/noether/transport/internal/latent"
 	"github.com/noether/noether/transport/internal/linalg"
@@ -40,7 +42,7 @@ func (l *learner) learnDense(ctx context.Context) (*Model, error) {
 	links := l.choose(l.links, max(300, min(8000, 2<<20/shape.Len()), 20*n/points), l.rng)
 	before, after := l.gather(links)
 	if !shape.IsImage() && shape.Values <= 256 {
-		l.info.Centre, l.info.Spread = region(linalg.Reshape(before, shape.Values))
+		l.info.Centre, l.info.Spread = linalg.Region(linalg.Reshape(before, shape.Values))
 	}
 	best, err := l.startFromFields(ctx, before, after)
 	if best == nil && err == nil {
@@ -51,18 +53,6 @@ func (l *learner) learnDense(ctx context.Context) (*Model, error) {
 	}
 	l.Progress(0.7)
 	return l.refine(ctx, best)
-}
-
-// region returns the mean and the standard deviation of each column.
-func region(x linalg.Matrix) (centre, spread []float64) {
-	centre, spread = linalg.Mean(x), make([]float64, x.Cols)
-	for k, v := range x.Data {
-		spread[k%x.Cols] += (v - centre[k%x.Cols]) * (v - centre[k%x.Cols])
-	}
-	for i, sum := range spread {
-		spread[i] = math.Sqrt(sum / float64(x.Rows))
-	}
-	return centre, spread
 }
 
 // startFromFields starts operators on images from flow fields, if those
@@ -103,13 +93,21 @@ func (l *learner) startFromEM(ctx context.Context, before, after linalg.Matrix) 
 	if l.Dims > 0 {
 		both := append(append([]float64(nil), before.Data...), after.Data...)
 		linear.basis = linalg.Principal(kernel.Wrap(len(both)/shape.order(), shape.order(), both), l.Dims, l.rng)
+	} else if l.info.Names != nil && shape.Points == 0 {
+		// The columns of a table may have any units, and the largest would drown the rest.
+		if units := conserve.Units(before, after); slices.Max(units) > 10*slices.Min(units) {
+			linear.units = units
+		}
 	}
 	best, err := l.discover(ctx, linear, before, after)
 	if l.Dims > 0 || n > maxAffineOrder || l.info.Centre == nil || ctx.Err() != nil || linalg.Square(l.info.Spread) == 0 {
 		return best, err
 	}
-	lift := math.Sqrt(linalg.Square(l.info.Spread) / float64(n))
-	shifting, failed := l.discover(ctx, frame{origin: l.info.Centre, lift: lift}, before, after)
+	lifted := frame{units: linear.units, origin: l.info.Centre, lift: 1}
+	if linear.units == nil {
+		lifted.lift = math.Sqrt(linalg.Square(l.info.Spread) / float64(n))
+	}
+	shifting, failed := l.discover(ctx, lifted, before, after)
 	if best == nil || shifting == nil {
 		return best, err
 	}
@@ -140,20 +138,22 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 	}
 	m := c.Psi.Rows
 	if m > 0 {
-		if err := c.rate(ctx, n, cmp.Or(held, before.Rows)); err != nil {
+		few := cmp.Or(held, before.Rows)
+		_, costs, changes, err := c.infer(ctx, n, few)
+		if err != nil {
 			return nil, err
 		}
+		c.score = newScore(costs, changes, c.after)
 	}
 	// Each coefficient explains one value's share of any change.
 	beyondChance := 1 - (1-c.score.mostly)*float64(values)/float64(max(values-m, 1))
 	crowded := values <= 6 && 2*m >= values
 	switch {
-	case m > 0 && (m >= values || dense.New(n, c.Psi).Ambiguous(c.before)) && values > 1:
-		err = fmt.Errorf("%w: with %d values a pair, other operators would explain the changes just as well; several points that move together (--points) would tell them apart", ErrUnidentified, values)
-	case m > 0 && beyondChance > 0.8:
-	case before.Rows > 1 && strangers(before, after):
+	case !(m > 0 && beyondChance > 0.8) && before.Rows > 1 && strangers(c.before, c.after):
 		err = ErrUnrelated
-	case m > 0 && beyondChance > 0.15 && !crowded:
+	case m > 0 && values > 1 && (m >= values || dense.New(n, c.Psi).Ambiguous(c.before, 1-c.score.mostly)):
+		err = fmt.Errorf("%w: with %d values a pair, other operators would explain the changes just as well; several points that move together (--points) would tell them apart", ErrUnidentified, values)
+	case m > 0 && (beyondChance > 0.8 || beyondChance > 0.15 && !crowded):
 	case values <= 6:
 		err = fmt.Errorf("%w: the changes fill all directions of a pair's %d values, as noise or several motions would; several points that move together (--points) would tell them apart", ErrUnidentified, values)
 	default:
@@ -162,25 +162,52 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 	return c, err
 }
 
-// rate infers the coefficients of all pairs, and scores the first few.
-func (c *candidate) rate(ctx context.Context, n, few int) error {
-	c.c = linalg.New(c.before.Rows, c.Psi.Rows)
-	ops := dense.New(n, c.Psi)
-	scan := ops.NewScan(strides(c.Psi, linalg.Reshape(linalg.Rows(c.before, 0, few), n)))
-	noise := 3 * c.Noise * float64(len(c.after.Data)) / linalg.Square(c.after.Data)
-	costs, err := ops.Infer(ctx, c.c, c.before, c.after, dense.Inference{Quick: true, Scan: scan, Noise: noise})
-	changes := make([]float64, few)
-	for p := range changes {
-		changes[p] = linalg.SquaredDistance(c.before.Row(p), c.after.Row(p))
+// infer returns the coefficients of the first few pairs, and their |residual|² and |change|².
+func (c *candidate) infer(ctx context.Context, n, few int) (coefficients linalg.Matrix, costs, changes []float64, err error) {
+	before, after, ops := linalg.Rows(c.before, 0, few), linalg.Rows(c.after, 0, few), dense.New(n, c.Psi)
+	how := dense.Inference{Quick: true, Noise: 3 * c.Noise * float64(len(c.after.Data)) / linalg.Square(c.after.Data)}
+	if n <= maxAffineOrder { // only in few dimensions does EM cope with turns that need a scan
+		how.Scan = ops.NewScan(strides(c.Psi, linalg.Reshape(before, n)))
 	}
-	c.score = newScore(costs[:few], changes, c.after)
-	return err
+	coefficients, changes = linalg.New(few, c.Psi.Rows), make([]float64, few)
+	for p := range changes {
+		changes[p] = linalg.SquaredDistance(before.Row(p), after.Row(p))
+	}
+	costs, err = ops.Infer(ctx, coefficients, before, after, how)
+	return coefficients, costs, changes, err
+}
+
+// dropMisfits finds the coefficients of all pairs, and removes the pairs that
+// fit far worse than most. It returns their number.
+func (c *candidate) dropMisfits(ctx context.Context, n int) (int, error) {
+	coefficients, costs, changes, err := c.infer(ctx, n, c.before.Rows)
+	limit := 30 * linalg.Quantile(costs, 0.75)
+	var kept []int
+	for p, cost := range costs {
+		if !(cost > limit && cost > 0.02*changes[p]) {
+			kept = append(kept, p)
+		}
+	}
+	c.before, c.after, c.c = linalg.Pick(c.before, kept), linalg.Pick(c.after, kept), linalg.Pick(coefficients, kept)
+	return len(costs) - len(kept), err
 }
 
 // refine separates the motions and lowers the exact objective on all pairs.
 func (l *learner) refine(ctx context.Context, start *candidate) (*Model, error) {
 	model := &Model{info: l.info, noise: start.score.noise}
 	model.info.Explained, model.info.Dims, model.info.Affine = start.score.explained, start.basis.Rows, start.origin != nil
+	model.info.Units = start.units
+	n, pairs := start.order(l.info.Shape.order()), start.before.Rows
+	if start.c.Rows == 0 {
+		misfits, err := start.dropMisfits(ctx, n)
+		if err != nil {
+			return nil, err
+		}
+		model.noteMisfits(misfits, pairs)
+	}
+	if start.Full && start.score.mostly < 0.9 {
+		model.note("There may be more operators than these pairs can show%s.", dimsHint(n))
+	}
 	psi, c := start.Psi, start.c
 	tidy := func() {
 		if model.info.Operators = start.described; start.described == nil {
@@ -193,7 +220,7 @@ func (l *learner) refine(ctx context.Context, start *candidate) (*Model, error) 
 		psi, c = latent.Unmix(psi, c, psi)
 	}
 	tidy()
-	objective := dense.Objective{N: start.order(l.info.Shape.order()), Before: start.before, After: start.after, L1: l.Sparsity, Anchor: start.anchor}
+	objective := dense.Objective{N: n, Before: start.before, After: start.after, L1: l.Sparsity, Anchor: start.anchor}
 	for _, op := range model.info.Operators {
 		objective.Decay = append(objective.Decay, start.Ridge*op.Typical*op.Typical+l.Decay*float64(c.Rows))
 	}

@@ -28,6 +28,7 @@ func (l *learner) learnFields(ctx context.Context) (*Model, error) {
 	if err := align(ctx, pairs); err != nil {
 		return nil, err
 	}
+	cuts := pairs.DropCuts()
 	l.Progress(0.3)
 	fit, err := pairs.Discover(ctx, l.Operators, l.Degree, l.rng)
 	if err != nil {
@@ -40,18 +41,19 @@ func (l *learner) learnFields(ctx context.Context) (*Model, error) {
 
 	form, model := &fieldForm{grid: grid}, &Model{info: l.info}
 	var c linalg.Matrix
-	form.fields, c = latent.Unmix(fit.Ops, fit.Mean, field.Motions(fit.Ops))
+	form.fields, c = latent.Unmix(fit.Ops, linalg.Pick(fit.Mean, fit.Usual()), field.Motions(fit.Ops))
 	form.fields, c, model.info.Operators = standardize(form.fields, c, form.affine, func(m int) float64 { return grid.Speed(form.fields.Row(m)) })
 	costs, changes, after, err := pairs.Check(ctx, form.fields, model.inference(0).periods)
 	if err != nil {
 		return nil, err
 	}
 	score := newScore(costs, changes, after)
-	if score.mostly < 0.05 {
+	if score.mostly < 0.02 {
 		return nil, fmt.Errorf("%w: motion explains next to none of the change; for a change that is no motion, try --form dense", ErrUnidentified)
 	}
 	model.form, model.drawn, model.noise = form, linalg.Clone(linalg.Rows(c, 0, min(c.Rows, maxDrawn))), score.noise
 	model.info.Degree, model.info.Explained = field.Field(form.fields.Row(0)).Degree(), score.explained
+	model.noteMisfits(cuts, len(links))
 	return model, nil
 }
 

@@ -36,6 +36,9 @@ type Info struct {
 	Dims int `json:"dims,omitempty"`
 	// Affine says that dense operators act on (x, 1), so that they can shift x.
 	Affine bool `json:"affine,omitempty"`
+	// Units holds what each value is divided by before dense operators act, if
+	// a table's columns differ greatly in size. Kinds refer to the scaled values.
+	Units []float64 `json:"units,omitempty"`
 	// Pairs is the number of pairs on offer in learning.
 	Pairs int `json:"pairs"`
 	// Explained is the share of the squared change that the operators account

@@ -43,14 +43,25 @@ func (q Quantity) At(x []float64) float64 {
 func (p Pairs) conserved(rng *rand.Rand) []Quantity {
 	const maxPoints, maxValues = 10000, 2 << 20
 	shape, found := p.before.Shape, []Quantity{}
-	before, after := p.gather(p.choose(p.distant(), max(16, min(maxPoints/max(shape.Points, 1), maxValues/shape.Len())), rng))
+	enough := max(16, min(maxPoints/max(shape.Points, 1), maxValues/shape.Len()))
+	before, after := p.gather(p.choose(p.distant(), enough, rng))
 	n, names := shape.order(), valueNames(p.before)
+	if before.Rows == 0 {
+		return found
+	}
 	add := func(before, after linalg.Matrix, between bool) {
-		for _, q := range conserve.Find(linalg.Reshape(before, n), linalg.Reshape(after, n), shape.Points > 0) {
+		before, after = linalg.Reshape(before, n), linalg.Reshape(after, n)
+		var units []float64
+		if shape.Points == 0 {
+			units = conserve.Units(p.gather(p.choose(p.links, enough, rng)))
+		} else { // coordinates share one unit
+			units = slices.Repeat([]float64{slices.Max(conserve.Units(before, after))}, n)
+		}
+		for _, q := range conserve.Find(before, after, units) {
 			found = append(found, Quantity{formula(q, names, between), q.Linear, q.Quadratic.Data, between, q.Drift})
 		}
 	}
-	if !shape.IsImage() {
+	if !shape.IsImage() && n <= conserve.MaxLinear {
 		add(before, after, false)
 	}
 	if len(found) == 0 && shape.Points > 1 { // shifts spare only what lies between points

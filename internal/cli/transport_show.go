@@ -52,10 +52,15 @@ func transportForm(info transport.Info) string {
 		return fmt.Sprintf("flow fields of degree %d", info.Degree)
 	case info.Dims > 0:
 		return fmt.Sprintf("matrices in a subspace of %d dimensions", info.Dims)
-	case info.Affine:
-		return "affine matrices"
 	}
-	return "matrices"
+	form := "matrices"
+	if info.Affine {
+		form = "affine " + form
+	}
+	if info.Units != nil {
+		form += " on columns scaled to one spread"
+	}
+	return form
 }
 
 // transportStep spells an operator's typical coefficient with its unit.

@@ -32,20 +32,20 @@ type Quantity struct {
 	Drift float64
 }
 
-// Find returns the conserved quantities of the paired rows. With sameUnit, all
-// columns are measured alike.
-func Find(before, after linalg.Matrix, sameUnit bool) []Quantity {
+// Find returns the conserved quantities of the paired rows. Each column is
+// measured in its unit.
+func Find(before, after linalg.Matrix, units []float64) []Quantity {
 	n := before.Cols
 	if n < 2 || n > MaxLinear || before.Rows < 4*n {
 		return nil
 	}
-	s := standardize(before, after, sameUnit)
+	s := standardize(before, after, units)
 	var found []Quantity
 	values, axes := linalg.Eigen(linalg.Moment(s.change))
 	for i := range values {
 		values[i] /= s.chance
 	}
-	moving := n - countSteady(values, before.Rows)
+	moving := n - countSteady(values, s.change.Rows)
 	if n-moving > maxFound {
 		return nil
 	}
@@ -56,44 +56,6 @@ func Find(before, after linalg.Matrix, sameUnit bool) []Quantity {
 		found = append(found, s.quadratics(axes, moving)...)
 	}
 	return found
-}
-
-// standardized holds pairs in the coordinates z = (x − centre)/unit.
-type standardized struct {
-	middle, change linalg.Matrix
-	centre, unit   []float64
-	chance         float64 // the mean square of one value of the change
-}
-
-func standardize(before, after linalg.Matrix, sameUnit bool) *standardized {
-	n := before.Cols
-	s := &standardized{middle: linalg.Clone(before), change: linalg.Clone(after), unit: make([]float64, n)}
-	kernel.Axpy(s.change.Data, -1, before.Data)
-	kernel.Axpy(s.middle.Data, 0.5, s.change.Data)
-	s.centre = linalg.Mean(s.middle)
-	spread, jitter := make([]float64, n), make([]float64, n)
-	for p := range before.Rows {
-		kernel.Axpy(s.middle.Row(p), -1, s.centre)
-		kernel.MulAddElem(spread, s.middle.Row(p), s.middle.Row(p))
-		kernel.MulAddElem(jitter, s.change.Row(p), s.change.Row(p))
-	}
-	widest := 0.0
-	for i := range n {
-		s.unit[i] = math.Sqrt((spread[i] + jitter[i]/4) / float64(before.Rows))
-		widest = max(widest, s.unit[i])
-	}
-	for i := range n {
-		// A column that is a constant plus noise must not be blown up to look lively.
-		if flat := jitter[i] > 2*spread[i]; sameUnit || flat || s.unit[i] <= 1e-12*math.Abs(s.centre[i]) {
-			s.unit[i] = widest
-		}
-	}
-	for k := range s.middle.Data {
-		s.middle.Data[k] /= s.unit[k%n]
-		s.change.Data[k] /= s.unit[k%n]
-	}
-	s.chance = linalg.Square(s.change.Data) / float64(len(s.change.Data))
-	return s
 }
 
 // countSteady counts the last of the falling squared drifts that are small and

@@ -7,25 +7,21 @@ import (
 	"github.com/noether/noether/transport/internal/linalg"
 )
 
-// negligible is the share of a quantity's largest term below which a term is
-// taken for an error of the estimate, if the drift is none the worse without it.
-const negligible = 0.03
-
 // restore turns a quantity of z into one of x whose largest coefficient is 1.
 func (s *standardized) restore(linear []float64, quadratic linalg.Matrix) Quantity {
-	// The terms of w = x/unit = z + offset are comparable in size.
 	offset := make([]float64, len(linear))
+	q := Quantity{Linear: linear, Quadratic: quadratic}
+	drift := s.drift(q, offset)
+	q = s.tidy(q, offset, drift)
+	// The terms of x/unit = z + offset are still comparable in size.
 	for i := range offset {
 		offset[i] = s.centre[i] / s.unit[i]
 	}
 	for i := range quadratic.Rows {
-		linear[i] -= 2 * kernel.Dot(quadratic.Row(i), offset)
+		q.Linear[i] -= 2 * kernel.Dot(q.Quadratic.Row(i), offset)
 	}
-	q := Quantity{Linear: linear, Quadratic: quadratic}
+	q = s.tidy(q, offset, drift)
 	q.Drift = s.drift(q, offset)
-	if tidy := q.pruned(); s.drift(tidy, offset) < 1.2*q.Drift+1e-4 {
-		q.Linear, q.Quadratic = tidy.Linear, tidy.Quadratic
-	}
 	for i, unit := range s.unit {
 		q.Linear[i] /= unit
 		for j := range q.Quadratic.Rows {
@@ -59,9 +55,20 @@ func (q Quantity) lead() float64 {
 	return lead
 }
 
-// pruned returns q without its negligible terms.
-func (q Quantity) pruned() Quantity {
-	limit := negligible * math.Abs(q.lead())
+// tidy drops as many small terms of a quantity of z + offset as it can while
+// the drift stays about the same. They are errors of the estimate.
+func (s *standardized) tidy(q Quantity, offset []float64, drift float64) Quantity {
+	for _, share := range []float64{0.2, 0.1, 0.03, 0.01, 0.003, 0.001} {
+		if pruned := q.pruned(share); s.drift(pruned, offset) < 1.1*drift+1e-4 {
+			return pruned
+		}
+	}
+	return q
+}
+
+// pruned returns q without the terms below a share of the leading one.
+func (q Quantity) pruned(share float64) Quantity {
+	limit := share * math.Abs(q.lead())
 	prune := func(values []float64) []float64 {
 		kept := make([]float64, len(values))
 		for i, v := range values {

@@ -8,12 +8,13 @@ import (
 // Ambiguous reports whether some matrix outside the span of the operators
 // moves every item of x only in directions that the operators offer too. The
 // pairs then cannot tell the two apart: any two rotations of space, say, can
-// take a single point wherever a third would.
+// take a single point wherever a third would. Unexplained, the share of the
+// change that the operators leave, says how exact they are.
 //
 // That needs nearly as many operators as an item has values, so large items
 // are not tested.
-func (o *Operators) Ambiguous(x linalg.Matrix) bool {
-	const maxOrder, maxItems, inside = 12, 1000, 0.01
+func (o *Operators) Ambiguous(x linalg.Matrix, unexplained float64) bool {
+	const maxOrder, maxItems = 12, 1000
 	n, m := o.N, o.Psi.Rows
 	if m < 2 || n > maxOrder || x.Cols > 4*m {
 		return false
@@ -33,5 +34,5 @@ func (o *Operators) Ambiguous(x linalg.Matrix) bool {
 		kernel.GramAdd(offered, 1, linalg.Product(directions, all))
 	}
 	shares, _ := linalg.RelativeEigen(offered, total)
-	return len(shares) > m && shares[m] > 1-inside
+	return len(shares) > m && shares[m] > 0.97-2*unexplained
 }

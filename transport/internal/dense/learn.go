@@ -27,6 +27,7 @@ type problem struct {
 	n, values      int
 	before, after  linalg.Matrix
 	middle, change linalg.Matrix
+	prior          float64 // the variance expected of an element of an operator
 	ridge          float64 // that of the latest update
 }
 
@@ -34,6 +35,8 @@ func newProblem(n int, before, after linalg.Matrix) *problem {
 	p := &problem{n: n, before: before, after: after, middle: linalg.Clone(before), change: linalg.Clone(after)}
 	kernel.Axpy(p.change.Data, -1, before.Data)
 	kernel.Axpy(p.middle.Data, 0.5, p.change.Data)
+	// A random matrix that is ten times as strong as the pairs need.
+	p.prior = 10 * linalg.Square(p.change.Data) / (linalg.Square(p.middle.Data) * float64(n))
 	return p
 }
 
@@ -42,6 +45,7 @@ type Start struct {
 	Psi   linalg.Matrix // no rows if no operator explains more than noise would
 	Noise float64       // the variance of what is left of one value
 	Ridge float64       // the decay that the noise calls for, when c has unit variance
+	Full  bool          // the pairs could not have shown more operators
 }
 
 // Discover finds operators of order n, and their number unless count gives it.
@@ -63,7 +67,7 @@ func Discover(ctx context.Context, n, values int, before, after linalg.Matrix, c
 	}
 	fit := latent.New(p, start)
 	err = fit.Discover(ctx, latent.Search{Count: count, Most: most, Steps: 4, Rand: rng})
-	return Start{fit.Ops, fit.Noise, p.ridge}, err
+	return Start{fit.Ops, fit.Noise, p.ridge, count == 0 && fit.Ops.Rows == most}, err
 }
 
 // start returns m operators: the closed form for one motion that is the same
@@ -81,7 +85,7 @@ func (p *problem) start(ctx context.Context, m int, rng *rand.Rand) (linalg.Matr
 	kernel.MulAddTB(left, -1, linalg.Reshape(p.middle, p.n), kernel.Wrap(p.n, p.n, steady.Data))
 	ops := linalg.Random(rng, m, p.n*p.n)
 	kernel.Scale(ops.Data, 0.3*math.Sqrt(linalg.Square(left.Data)/linalg.Square(p.middle.Data)/float64(m*p.n)), ops.Data)
-	if linalg.Square(left.Data) < 0.9*linalg.Square(p.change.Data) {
+	if byChance := float64(p.n) / float64(left.Rows); linalg.Square(left.Data) < 0.9*max(1-byChance, 0.1)*linalg.Square(p.change.Data) {
 		copy(ops.Row(0), steady.Data)
 	}
 	return ops, nil
@@ -103,7 +107,7 @@ func (p *problem) Normals(ctx context.Context, psi, h, g linalg.Matrix, e []floa
 }
 
 // Update solves (Σ E[c·cᵀ] ⊗ m·mᵀ + ridge)·Z = Σ (E[c] ⊗ m)·dᵀ, where block k
-// of Z is Ψ_kᵀ. The ridge is that of a Gaussian prior as wide as the operators.
+// of Z is Ψ_kᵀ. The ridge is that of a Gaussian prior.
 func (p *problem) Update(ctx context.Context, f *latent.Fit) (linalg.Matrix, error) {
 	m := f.First.Cols
 	system, err := curvature(ctx, p.n, p.middle, f.Second, m)
@@ -111,9 +115,7 @@ func (p *problem) Update(ctx context.Context, f *latent.Fit) (linalg.Matrix, err
 		return system, err
 	}
 	p.ridge = leastRidge * linalg.Trace(system) / float64(system.Rows)
-	if size := linalg.Square(f.Ops.Data); size > 0 {
-		p.ridge += min(f.Noise*float64(len(f.Ops.Data))/size, 1e6*p.ridge)
-	}
+	p.ridge += f.Noise / p.prior
 	linalg.AddDiagonal(system, p.ridge)
 	if !kernel.Cholesky(system) {
 		return system, latent.ErrDegenerate

@@ -48,7 +48,7 @@ func (o Objective) Refine(ctx context.Context, psi, c linalg.Matrix, rounds int)
 
 // weigh lowers the weight of pairs that fit far worse than most.
 func (o *Objective) weigh(costs []float64) {
-	limit := 3 * slices.Sorted(slices.Values(costs))[len(costs)*3/4]
+	limit := 3 * linalg.Quantile(costs, 0.75)
 	o.weights = make([]float64, len(costs))
 	for p, cost := range costs {
 		if o.weights[p] = 1; cost > limit {

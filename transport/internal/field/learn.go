@@ -23,6 +23,8 @@ type Pairs struct {
 	grid          Grid
 	before, after linalg.Matrix
 	affine        linalg.Matrix // each pair's own best affine motion
+	// costs and changes are each pair's blurred |residual|² under it, and |change|².
+	costs, changes []float64
 }
 
 // MaxPairs is the number of pairs of this size beyond which more add nothing but time.
@@ -31,7 +33,7 @@ func (g Grid) MaxPairs() int { return min(max(4<<20/newReducer(g).len(), 200), 3
 // Reduce takes the listed pairs of a row of before and a row of after.
 func (g Grid) Reduce(ctx context.Context, before, after linalg.Matrix, rows [][2]int) (*Pairs, error) {
 	r := newReducer(g)
-	p := &Pairs{r.to, linalg.New(len(rows), r.len()), linalg.New(len(rows), r.len()), linalg.New(len(rows), Len(1))}
+	p := &Pairs{grid: r.to, before: linalg.New(len(rows), r.len()), after: linalg.New(len(rows), r.len()), affine: linalg.New(len(rows), Len(1))}
 	return p, linalg.Blocks(ctx, len(rows), 8, func(_, lo, hi int) error {
 		for i := lo; i < hi; i++ {
 			r.reduce(p.before.Row(i), before.Row(rows[i][0]))
@@ -60,11 +62,26 @@ func (p *Pairs) Align(ctx context.Context, turns bool) (unexplained float64, err
 	c := linalg.New(p.before.Rows, motions.Rows)
 	costs, changes, err := p.register(ctx, c, motions, how)
 	kernel.Mul(p.affine, c, motions)
+	p.costs, p.changes = costs, changes
 	return floats.Sum(costs) / floats.Sum(changes), err
 }
 
 func (p *Pairs) register(ctx context.Context, c, fields linalg.Matrix, how Inference) (costs, changes []float64, err error) {
 	return register(ctx, p.grid, c, fields, p.before, p.after, how, func(planes, row []float64) { copy(planes, row) })
+}
+
+// DropCuts follows Align. It removes the pairs that differ far more than most,
+// and by no motion, as at a cut in a film. It returns their number.
+func (p *Pairs) DropCuts() int {
+	limit := max(30*linalg.Quantile(p.costs, 0.5), 0.1*linalg.Quantile(p.changes, 0.5))
+	var kept []int
+	for i, cost := range p.costs {
+		if cost <= limit || cost < 0.02*p.changes[i] {
+			kept = append(kept, i)
+		}
+	}
+	p.before, p.after, p.affine = linalg.Pick(p.before, kept), linalg.Pick(p.after, kept), linalg.Pick(p.affine, kept)
+	return len(p.costs) - len(kept)
 }
 
 // Planes returns the reduced images, a row each.
@@ -87,10 +104,19 @@ func (p *Pairs) Discover(ctx context.Context, count, degree int, rng *rand.Rand)
 	if err := fit.Discover(ctx, latent.Search{Count: count, Most: most, Steps: emSteps, Rand: rng}); err != nil {
 		return nil, err
 	}
-	if fit.Ops.Rows == 0 || !chooseDegree {
+	if fit.Change-fit.Residual < 1e-3*linalg.Quantile(p.changes, 0.5) { // the nuisances took it all
+		fit.Ops = linalg.Matrix{}
+	}
+	if fit.Ops.Rows == 0 {
 		return fit, nil
 	}
-	return simplest(ctx, problem, fit)
+	if chooseDegree {
+		if fit, err = simplest(ctx, problem, fit); err != nil {
+			return nil, err
+		}
+	}
+	fit.Centre()
+	return fit, fit.Settle(ctx, emSteps)
 }
 
 // start returns the m principal axes of the pairs' own motions.
@@ -119,7 +145,7 @@ func simplest(ctx context.Context, full *problem, best *latent.Fit) (*latent.Fit
 		}
 		chance := 4 * best.Noise * float64(m*(full.terms-Len(degree))) / float64(pairs)
 		if fit.Residual-best.Residual < flaw*best.Change+0.05*best.Residual+chance {
-			return fit, fit.Settle(ctx, emSteps)
+			return fit, nil
 		}
 	}
 	return best, nil

@@ -128,24 +128,20 @@ func (m *meeting) contrast(planes []float64) float64 {
 const nuisances = 3
 
 // nuisance sets three rows of dst to the pooled change from a gain in
-// brightness, from an even blur, and from the blur of bilinear resampling,
-// which is s·(1−s) at a shift of s pixels and would pass for a change of scale.
+// brightness, from an even blur, and from the error of bilinear resampling,
+// which would pass for a change of scale and a slower motion.
 func (m *meeting) nuisance(dst linalg.Matrix, l *level, moved bool, even, bilinear []float64) {
 	a, b := m.sides[0].flow, m.sides[1].flow
-	spread := func(shift float64) float64 {
-		s := shift - math.Floor(shift)
-		return s * (1 - s)
-	}
 	clear(even)
 	clear(bilinear)
 	for c := range m.Channels {
-		first := c * m.pixels()
+		first, w := c*m.pixels(), m.Width
 		v := m.middle[first:]
-		for y := 1; y < m.Height-1; y++ {
-			for p := y*m.Width + 1; p < (y+1)*m.Width-1; p++ {
-				across, down := v[p-1]-2*v[p]+v[p+1], v[p-m.Width]-2*v[p]+v[p+m.Width]
-				if even[first+p] = across + down; moved {
-					bilinear[first+p] = spread(a.xs[p]-b.xs[p])*across + spread(a.ys[p]-b.ys[p])*down
+		for y := 2; y < m.Height-2; y++ {
+			for p := y*w + 2; p < (y+1)*w-2; p++ {
+				if even[first+p] = v[p-1] + v[p+1] + v[p-w] + v[p+w] - 4*v[p]; moved {
+					bilinear[first+p] = linearError(a.xs[p]-b.xs[p], v[p-2], v[p-1], v[p], v[p+1], v[p+2]) +
+						linearError(a.ys[p]-b.ys[p], v[p-2*w], v[p-w], v[p], v[p+w], v[p+2*w])
 				}
 			}
 		}
@@ -153,4 +149,11 @@ func (m *meeting) nuisance(dst linalg.Matrix, l *level, moved bool, even, biline
 	for i, planes := range [nuisances][]float64{m.middle, even, bilinear} {
 		l.pool(dst.Row(i), planes, &m.scratch)
 	}
+}
+
+// linearError is twice the error of linear interpolation at a shift whose
+// fraction is s, from five neighbouring values: s(1−s)·(f″ + (1−2s)/3·f‴).
+func linearError(shift, v0, v1, v2, v3, v4 float64) float64 {
+	s := shift - math.Floor(shift)
+	return s * (1 - s) * (v1 - 2*v2 + v3 + (1-2*s)*(1.0/6)*(v4-v0-2*(v3-v1)))
 }

@@ -49,10 +49,10 @@ func (p *problem) Size() (pairs int, values float64) {
 }
 
 func (p *problem) Relinearize(ctx context.Context, ops, c linalg.Matrix) error {
-	return p.linearize(ctx, linalg.Product(c, ops), 0.02)
+	return p.linearize(ctx, linalg.Product(c, ops), 0.003)
 }
 
-// linearize skips a pair whose field has changed by less than still pixels.
+// linearize skips a pair whose field has changed by less than the share still.
 func (p *problem) linearize(ctx context.Context, fields linalg.Matrix, still float64) error {
 	type workspace struct {
 		*meeting
@@ -68,7 +68,7 @@ func (p *problem) linearize(ctx context.Context, fields linalg.Matrix, still flo
 		for i := lo; i < hi; i++ {
 			clear(about)
 			f := Field(about[:copy(about, fields.Row(i))])
-			if math.Sqrt(linalg.SquaredDistance(about, p.about.Row(i)))*l.Radius < still {
+			if linalg.SquaredDistance(about, p.about.Row(i)) < still*still*linalg.Square(about) {
 				continue
 			}
 			if w.load(p.before.Row(i), p.after.Row(i)); w.meet(f) == 0 {

@@ -27,7 +27,7 @@ func (f *Fit) Discover(ctx context.Context, s Search) error {
 		f.grow(s.Most, s.Rand)
 	}
 	for {
-		if err := f.Settle(ctx, s.Steps); err != nil {
+		if err := f.settle(ctx, s.Steps, math.Inf(1)); err != nil {
 			return err
 		}
 		tried, count := f.Ops.Rows, f.count(f.sort())
@@ -41,26 +41,40 @@ func (f *Fit) Discover(ctx context.Context, s Search) error {
 		if f.Ops = linalg.Rows(f.Ops, 0, count); count == 0 {
 			return nil
 		}
-		return f.Settle(ctx, s.Steps)
+		return f.settle(ctx, s.Steps, math.Inf(1))
 	}
 }
 
-// Settle alternates EM and relinearisation until the noise stops falling.
-func (f *Fit) Settle(ctx context.Context, steps int) error {
+// Settle alternates EM and relinearisation until the noise stops falling and
+// the motion stops growing, which it does slowly if the items are noisy.
+func (f *Fit) Settle(ctx context.Context, steps int) error { return f.settle(ctx, steps, 0.003) }
+
+func (f *Fit) settle(ctx context.Context, steps int, leastGrowth float64) error {
 	const rounds, leastGain = 16, 0.02
-	last := math.Inf(1)
+	noise, explained := math.Inf(1), 0.0
 	for round := 1; ; round++ {
 		if err := f.Steps(ctx, steps); err != nil {
 			return err
 		}
-		if round == rounds || f.Noise > (1-leastGain)*last {
+		if round == rounds || f.Noise > (1-leastGain)*noise && !(f.Change-f.Residual > (1+leastGrowth)*explained) {
 			return nil
 		}
-		last = f.Noise
+		noise, explained = f.Noise, f.Change-f.Residual
 		if err := f.problem.Relinearize(ctx, f.Ops, f.Mean); err != nil {
 			return err
 		}
 	}
+}
+
+// Usual lists the pairs that have kept a fair weight.
+func (f *Fit) Usual() []int {
+	var usual []int
+	for p, weight := range f.Weight {
+		if weight > 0.2 {
+			usual = append(usual, p)
+		}
+	}
+	return usual
 }
 
 // grow adds small random operators until there are m.

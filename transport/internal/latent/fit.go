@@ -48,6 +48,10 @@ type Fit struct {
 	problem Problem
 	energy  linalg.Matrix // weighted mean of JᵀJ
 	spread  linalg.Matrix // mean of E[c·cᵀ]
+
+	// The prior of c is N(0, I), unless Centre gives it a precision P and pull = P·mean.
+	precision linalg.Matrix
+	pull      []float64
 }
 
 // New returns a Fit that starts from the given operators.
@@ -78,12 +82,27 @@ func (f *Fit) Steps(ctx context.Context, n int) error {
 		if err != nil {
 			return err
 		}
-		// Folding the coefficients' spread into the operators speeds EM up greatly.
-		if f.Ops = ops; kernel.Cholesky(f.spread) {
+		if f.Ops = ops; f.pull != nil {
+			f.Centre()
+		} else if kernel.Cholesky(f.spread) { // folding c's spread into the operators speeds EM up greatly
 			f.Ops = linalg.Product(linalg.Transposed(f.spread), ops)
 		}
 	}
 	return f.expect(ctx)
+}
+
+// Centre lets the prior of c follow the coefficients' mean and covariance from
+// now on, for which the number of operators must be settled. Noisy pairs that
+// all move alike then vouch for each other.
+func (f *Fit) Centre() {
+	mean, precision := linalg.Mean(f.Mean), linalg.Clone(f.spread)
+	for i, v := range mean {
+		kernel.Axpy(precision.Row(i), -v, mean)
+	}
+	if linalg.AddDiagonal(precision, 1e-8*linalg.Trace(f.spread)); kernel.Invert(precision) {
+		f.precision, f.pull = precision, make([]float64, len(mean))
+		kernel.MulVec(f.pull, precision, mean)
+	}
 }
 
 // sums are one block's part of the means in a Fit.
@@ -139,12 +158,17 @@ func (f *Fit) posterior(part *sums, p int, e, values float64, covariance linalg.
 	h, g, mean := f.Second.Row(p), f.First.Row(p), f.Mean.Row(p)
 	precision := f.Weight[p] / f.Noise
 	kernel.Scale(covariance.Data, precision, h)
-	linalg.AddDiagonal(covariance, 1+1e-13*linalg.Trace(covariance))
+	kernel.Scale(scratch, precision, g)
+	if f.pull == nil {
+		linalg.AddDiagonal(covariance, 1+1e-13*linalg.Trace(covariance))
+	} else {
+		kernel.Axpy(covariance.Data, 1, f.precision.Data)
+		kernel.Axpy(scratch, 1, f.pull)
+	}
 	if !kernel.Invert(covariance) {
 		return false
 	}
-	kernel.MulVec(mean, covariance, g)
-	kernel.Scale(mean, precision, mean)
+	kernel.MulVec(mean, covariance, scratch)
 	kernel.MulVec(scratch, kernel.Wrap(m, m, h), mean)
 	residual := max(0, e-2*kernel.Dot(mean, g)+kernel.Dot(mean, scratch))
 	doubt := kernel.Dot(h, covariance.Data)

@@ -99,6 +99,18 @@ func Mean(m Matrix) []float64 {
 	return mean
 }
 
+// Region returns the mean and the standard deviation of each column.
+func Region(x Matrix) (centre, spread []float64) {
+	centre, spread = Mean(x), make([]float64, x.Cols)
+	for k, v := range x.Data {
+		spread[k%x.Cols] += (v - centre[k%x.Cols]) * (v - centre[k%x.Cols])
+	}
+	for i, sum := range spread {
+		spread[i] = math.Sqrt(sum / float64(x.Rows))
+	}
+	return centre, spread
+}
+
 // AddDiagonal adds value to each diagonal element.
 func AddDiagonal(m Matrix, value float64) {
 	for i := range m.Rows {
@@ -134,6 +146,11 @@ func Normalize(x []float64) float64 {
 		kernel.Scale(x, 1/length, x)
 	}
 	return length
+}
+
+// Quantile returns the value below which the given share of the values lies.
+func Quantile(values []float64, share float64) float64 {
+	return slices.Sorted(slices.Values(values))[int(share*float64(len(values)))]
 }
 
 // Dense views m as a gonum matrix.
