@@ -3,7 +3,6 @@ package transport
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,14 +10,12 @@ import (
 	"github.com/noether/noether/internal/kernel"
 	"github.com/noether/noether/transport/internal/conserve"
 	"github.com/noether/noether/transport/internal/dense"
-	"github.com/noether/noether/transport/internal/latent"
 	"github.com/noether/noether/transport/internal/linalg"
 )
 
 const (
 	// maxAffineOrder is the most values for which shifts are tried as well.
 	maxAffineOrder = 16
-	refineRounds   = 4
 )
 
 // A candidate is dense operators before refinement.
@@ -84,23 +81,21 @@ func (l *learner) startFromFields(ctx context.Context, before, after linalg.Matr
 // returns the simpler unless the other fits clearly better.
 func (l *learner) startFromEM(ctx context.Context, before, after linalg.Matrix) (*candidate, error) {
 	shape := l.info.Shape
-	n, points := cmp.Or(l.Dims, shape.order()), max(shape.Points, 1)
+	var linear frame
+	linear.basis = l.subspace(before, after)
+	n, points := linear.order(shape.order()), max(shape.Points, 1)
 	if need := max(min(2*n, n+100)*max(l.Operators, 1), 5); before.Rows*points < need || before.Rows < l.Operators {
 		return nil, fmt.Errorf("%w: %d differ, and operators of order %d need at least %d%s",
 			ErrTooFew, before.Rows, n, max((need+points-1)/points, l.Operators), dimsHint(n))
 	}
-	var linear frame
-	if l.Dims > 0 {
-		both := append(append([]float64(nil), before.Data...), after.Data...)
-		linear.basis = linalg.Principal(kernel.Wrap(len(both)/shape.order(), shape.order(), both), l.Dims, l.rng)
-	} else if l.info.Names != nil && shape.Points == 0 {
+	if linear.basis.Rows == 0 && l.info.Names != nil && shape.Points == 0 {
 		// The columns of a table may have any units, and the largest would drown the rest.
 		if units := conserve.Units(before, after); slices.Max(units) > 10*slices.Min(units) {
 			linear.units = units
 		}
 	}
 	best, err := l.discover(ctx, linear, before, after)
-	if l.Dims > 0 || n > maxAffineOrder || l.info.Centre == nil || ctx.Err() != nil || linalg.Square(l.info.Spread) == 0 {
+	if linear.basis.Rows > 0 || n > maxAffineOrder || l.info.Centre == nil || ctx.Err() != nil || linalg.Square(l.info.Spread) == 0 {
 		return best, err
 	}
 	lifted := frame{units: linear.units, origin: l.info.Centre, lift: 1}
@@ -116,6 +111,30 @@ func (l *learner) startFromEM(ctx context.Context, before, after linalg.Matrix) 
 		return shifting, failed
 	}
 	return best, err
+}
+
+// subspace returns the principal directions that Dims asks for. Without Dims,
+// long items get those that hold all but noise, if there are few, and else none.
+func (l *learner) subspace(before, after linalg.Matrix) linalg.Matrix {
+	const long, few, gap = 128, 64, 10
+	n := l.info.Shape.order()
+	if l.Dims == 0 && n <= long {
+		return linalg.Matrix{}
+	}
+	both := kernel.Wrap(2*len(before.Data)/n, n, slices.Concat(before.Data, after.Data))
+	basis, energies := linalg.Principal(both, cmp.Or(l.Dims, few+1), l.rng)
+	if l.Dims > 0 {
+		return basis
+	}
+	energies = append(energies, 0) // there are fewer if the items span fewer
+	for k := min(len(energies)-1, few); k > 1; k-- {
+		f := frame{basis: linalg.Rows(basis, 0, k)}
+		if energies[k-1] > gap*energies[k] && 4*k < both.Rows &&
+			linalg.SquaredDistance(f.enter(before).Data, f.enter(after).Data) > 0.9*linalg.SquaredDistance(before.Data, after.Data) {
+			return f.basis
+		}
+	}
+	return linalg.Matrix{}
 }
 
 func dimsHint(n int) string {
@@ -160,79 +179,4 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 		err = fmt.Errorf("%w: none carries over to pairs that it was not fitted to; the change may be noise, or the pairs too few%s", ErrUnidentified, dimsHint(n))
 	}
 	return c, err
-}
-
-// infer returns the coefficients of the first few pairs, and their |residual|² and |change|².
-func (c *candidate) infer(ctx context.Context, n, few int) (coefficients linalg.Matrix, costs, changes []float64, err error) {
-	before, after, ops := linalg.Rows(c.before, 0, few), linalg.Rows(c.after, 0, few), dense.New(n, c.Psi)
-	how := dense.Inference{Quick: true, Noise: 3 * c.Noise * float64(len(c.after.Data)) / linalg.Square(c.after.Data)}
-	if n <= maxAffineOrder { // only in few dimensions does EM cope with turns that need a scan
-		how.Scan = ops.NewScan(strides(c.Psi, linalg.Reshape(before, n)))
-	}
-	coefficients, changes = linalg.New(few, c.Psi.Rows), make([]float64, few)
-	for p := range changes {
-		changes[p] = linalg.SquaredDistance(before.Row(p), after.Row(p))
-	}
-	costs, err = ops.Infer(ctx, coefficients, before, after, how)
-	return coefficients, costs, changes, err
-}
-
-// dropMisfits finds the coefficients of all pairs, and removes the pairs that
-// fit far worse than most. It returns their number.
-func (c *candidate) dropMisfits(ctx context.Context, n int) (int, error) {
-	coefficients, costs, changes, err := c.infer(ctx, n, c.before.Rows)
-	limit := 30 * linalg.Quantile(costs, 0.75)
-	var kept []int
-	for p, cost := range costs {
-		if !(cost > limit && cost > 0.02*changes[p]) {
-			kept = append(kept, p)
-		}
-	}
-	c.before, c.after, c.c = linalg.Pick(c.before, kept), linalg.Pick(c.after, kept), linalg.Pick(coefficients, kept)
-	return len(costs) - len(kept), err
-}
-
-// refine separates the motions and lowers the exact objective on all pairs.
-func (l *learner) refine(ctx context.Context, start *candidate) (*Model, error) {
-	model := &Model{info: l.info, noise: start.score.noise}
-	model.info.Explained, model.info.Dims, model.info.Affine = start.score.explained, start.basis.Rows, start.origin != nil
-	model.info.Units = start.units
-	n, pairs := start.order(l.info.Shape.order()), start.before.Rows
-	if start.c.Rows == 0 {
-		misfits, err := start.dropMisfits(ctx, n)
-		if err != nil {
-			return nil, err
-		}
-		model.noteMisfits(misfits, pairs)
-	}
-	if start.Full && start.score.mostly < 0.9 {
-		model.note("There may be more operators than these pairs can show%s.", dimsHint(n))
-	}
-	psi, c := start.Psi, start.c
-	tidy := func() {
-		if model.info.Operators = start.described; start.described == nil {
-			d := newDenseForm(start.frame, psi, nil)
-			psi, c, model.info.Operators = standardize(psi, c,
-				func(m int) affine { return d.affine(m, l.info) }, func(m int) float64 { return linalg.SpectralNorm(d.Matrix(m)) })
-		}
-	}
-	if start.described == nil {
-		psi, c = latent.Unmix(psi, c, psi)
-	}
-	tidy()
-	objective := dense.Objective{N: n, Before: start.before, After: start.after, L1: l.Sparsity, Anchor: start.anchor}
-	for _, op := range model.info.Operators {
-		objective.Decay = append(objective.Decay, start.Ridge*op.Typical*op.Typical+l.Decay*float64(c.Rows))
-	}
-	psi, err := objective.Refine(ctx, psi, c, refineRounds)
-	if errors.Is(err, latent.ErrDegenerate) || err == nil && linalg.Square(c.Data) == 0 {
-		err = errors.New("the sparsity or the decay is so large that no operator is left")
-	}
-	if err != nil {
-		return nil, err
-	}
-	tidy()
-	model.form = newDenseForm(start.frame, psi, strides(psi, linalg.Reshape(linalg.Rows(start.before, 0, min(c.Rows, 200)), objective.N)))
-	model.drawn = linalg.Clone(linalg.Rows(c, 0, min(c.Rows, maxDrawn)))
-	return model, nil
 }

@@ -14,7 +14,7 @@ const (
 	// maxNorm bounds the A that a search tries, well below overflow.
 	maxNorm = 300
 	// inferTolerance is the accuracy of the exponential inside a search.
-	inferTolerance = 1e-8
+	inferTolerance = 1e-7
 	// looseFit is the unexplained share of a pair's change above which the
 	// halfway and the exact objective can have different minima.
 	looseFit = 0.02

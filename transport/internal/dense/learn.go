@@ -66,7 +66,8 @@ func Discover(ctx context.Context, n, values int, before, after linalg.Matrix, c
 		return Start{}, err
 	}
 	fit := latent.New(p, start)
-	err = fit.Discover(ctx, latent.Search{Count: count, Most: most, Steps: 4, Rand: rng})
+	// Large matrices gain little from many rounds, which would take minutes.
+	err = fit.Discover(ctx, latent.Search{Count: count, Most: most, Steps: 4, Rounds: min(max(2048/n, 3), 16), Rand: rng})
 	return Start{fit.Ops, fit.Noise, p.ridge, count == 0 && fit.Ops.Rows == most}, err
 }
 

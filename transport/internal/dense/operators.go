@@ -19,8 +19,9 @@ type Operators struct {
 	N   int
 	Psi linalg.Matrix // a row-major matrix in each row
 
-	wide  func() linalg.Matrix // x·wide is the N×M Jacobian [Ψ_m·x]
-	norms func() []float64     // the 2-norm of each matrix
+	wide       func() linalg.Matrix // x·wide is the N×M Jacobian [Ψ_m·x]
+	transposed func() linalg.Matrix // like Psi, of each Ψ_mᵀ
+	norms      func() []float64     // the 2-norm of each matrix
 }
 
 // New wraps the rows of psi, which must not change afterwards.
@@ -35,6 +36,7 @@ func New(n int, psi linalg.Matrix) *Operators {
 		}
 		return wide
 	})
+	o.transposed = sync.OnceValue(func() linalg.Matrix { return linalg.Transposed(linalg.Reshape(o.wide(), psi.Rows)) })
 	o.norms = sync.OnceValue(func() []float64 {
 		norms := make([]float64, psi.Rows)
 		for m := range norms {
@@ -93,9 +95,29 @@ func (o *Operators) NewMover(tolerance float64) *Mover {
 // Move sets each row of dst to that of x moved by t times its row of c, which
 // must be finite. It is safe for dst to be x.
 func (v *Mover) Move(dst, x, c linalg.Matrix, t float64) {
+	if x.Cols == v.N && c.Cols >= 6 && v.N >= 16 && v.N <= 64 {
+		v.moveSingly(dst, x, c, t)
+		return
+	}
 	v.load(c, x.Cols/v.N)
 	v.flow(v.columns(&v.x, x), t, kernel.Mul)
 	kernel.Transpose(linalg.Reshape(dst, v.N), v.x)
+}
+
+// moveSingly sums each item's A first. That pays when there are many operators
+// and A stays in the cache.
+func (v *Mover) moveSingly(dst, x, c linalg.Matrix, t float64) {
+	const group = 16
+	for p := range c.Rows {
+		if p%group == 0 {
+			rows := linalg.Rows(c, p, min(p+group, c.Rows))
+			linalg.Resize(&v.product, rows.Rows, v.Psi.Cols).Zero()
+			kernel.MulAdd(v.product, t, rows, v.transposed())
+		}
+		a := kernel.Wrap(v.N, v.N, v.product.Row(p%group))
+		copy(dst.Row(p), x.Row(p))
+		v.action.Apply(dst.Row(p), math.Abs(t)*v.Norm(c.Row(p)), v.tolerance, func(dst, src []float64) { kernel.MulVecT(dst, a, src) })
+	}
 }
 
 // load takes the coefficients of a block whose items have so many points.

@@ -101,7 +101,8 @@ func (p *Pairs) Discover(ctx context.Context, count, degree int, rng *rand.Rand)
 	pairs, values := problem.Size()
 	most := min(problem.terms, 16, pairs, int(values*0.6))
 	fit := latent.New(problem, p.start(min(most, Len(1)), problem.terms))
-	if err := fit.Discover(ctx, latent.Search{Count: count, Most: most, Steps: emSteps, Rand: rng}); err != nil {
+	search := latent.Search{Count: count, Most: most, Steps: emSteps, Rounds: 8, Rand: rng}
+	if err := fit.Discover(ctx, search); err != nil {
 		return nil, err
 	}
 	if fit.Change-fit.Residual < 1e-3*linalg.Quantile(p.changes, 0.5) { // the nuisances took it all
@@ -116,7 +117,7 @@ func (p *Pairs) Discover(ctx context.Context, count, degree int, rng *rand.Rand)
 		}
 	}
 	fit.Centre()
-	return fit, fit.Settle(ctx, emSteps)
+	return fit, fit.Settle(ctx, search)
 }
 
 // start returns the m principal axes of the pairs' own motions.

@@ -16,7 +16,9 @@ type Search struct {
 	Count int // the number to find; 0 leaves it to the data
 	Most  int // the most that the pairs can support
 	Steps int // steps of EM between relinearisations
-	Rand  *rand.Rand
+	// Rounds bounds the relinearisations for one number of operators.
+	Rounds int
+	Rand   *rand.Rand
 }
 
 // Discover fits more operators than the pairs need and keeps those that carry
@@ -27,7 +29,7 @@ func (f *Fit) Discover(ctx context.Context, s Search) error {
 		f.grow(s.Most, s.Rand)
 	}
 	for {
-		if err := f.settle(ctx, s.Steps, math.Inf(1)); err != nil {
+		if err := f.Settle(ctx, s); err != nil {
 			return err
 		}
 		tried, count := f.Ops.Rows, f.count(f.sort())
@@ -41,25 +43,22 @@ func (f *Fit) Discover(ctx context.Context, s Search) error {
 		if f.Ops = linalg.Rows(f.Ops, 0, count); count == 0 {
 			return nil
 		}
-		return f.settle(ctx, s.Steps, math.Inf(1))
+		return f.Settle(ctx, s)
 	}
 }
 
-// Settle alternates EM and relinearisation until the noise stops falling and
-// the motion stops growing, which it does slowly if the items are noisy.
-func (f *Fit) Settle(ctx context.Context, steps int) error { return f.settle(ctx, steps, 0.003) }
-
-func (f *Fit) settle(ctx context.Context, steps int, leastGrowth float64) error {
-	const rounds, leastGain = 16, 0.02
-	noise, explained := math.Inf(1), 0.0
+// Settle alternates EM and relinearisation until the noise stops falling.
+func (f *Fit) Settle(ctx context.Context, s Search) error {
+	const leastGain = 0.02
+	last := math.Inf(1)
 	for round := 1; ; round++ {
-		if err := f.Steps(ctx, steps); err != nil {
+		if err := f.Steps(ctx, s.Steps); err != nil {
 			return err
 		}
-		if round == rounds || f.Noise > (1-leastGain)*noise && !(f.Change-f.Residual > (1+leastGrowth)*explained) {
+		if round >= s.Rounds || f.Noise > (1-leastGain)*last {
 			return nil
 		}
-		noise, explained = f.Noise, f.Change-f.Residual
+		last = f.Noise
 		if err := f.problem.Relinearize(ctx, f.Ops, f.Mean); err != nil {
 			return err
 		}

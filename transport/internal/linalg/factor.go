@@ -45,17 +45,19 @@ func RelativeEigen(a, b Matrix) (values []float64, vectors Matrix) {
 }
 
 // Principal returns, as orthonormal rows, the k directions that hold most of
-// the rows of x. Subspace iteration spares the full eigenproblem.
-func Principal(x Matrix, k int, rng *rand.Rand) Matrix {
-	const spare, iterations = 8, 12
+// the rows of x, and the mean square along each. Subspace iteration spares the
+// full eigenproblem.
+func Principal(x Matrix, k int, rng *rand.Rand) (directions Matrix, energies []float64) {
+	const spare, iterations = 8, 6
 	basis := Random(rng, min(2*k+spare, x.Cols), x.Cols)
 	for range iterations {
 		next := New(basis.Rows, x.Cols)
 		kernel.MulTA(next, Product(x, Transposed(basis)), x)
 		basis = orthonormal(next)
 	}
-	_, vectors := Eigen(Moment(Product(x, Transposed(basis))))
-	return Product(Rows(vectors, 0, min(k, vectors.Rows)), basis)
+	energies, vectors := Eigen(Moment(Product(x, Transposed(basis))))
+	k = min(k, vectors.Rows)
+	return Product(Rows(vectors, 0, k), basis), energies[:k]
 }
 
 // orthonormal overwrites m by Gram-Schmidt, and drops dependent rows.
