@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/noether/noether/table/internal/cell"
 	"github.com/noether/noether/table/internal/delim"
@@ -43,7 +44,10 @@ func (k *clock) read(records *delim.Records) (stamp.Stamp, bool) {
 	if ok && len(k.columns) == 2 {
 		text = records.Cell(k.columns[1].index)
 		var hours stamp.Stamp
-		if hours, ok = stamp.ParseClock(text); !ok { // a spreadsheet may give the hours a date of its own
+		if hours, ok = stamp.ParseClock(text); !ok {
+			hours, ok = wholeHour(text)
+		}
+		if !ok { // a spreadsheet may give the hours a date of its own
 			hours, ok = stamp.Parse(text, false)
 			hours.Wall %= int64(oneDay)
 		}
@@ -54,6 +58,11 @@ func (k *clock) read(records *delim.Records) (stamp.Stamp, bool) {
 		return stamp.Stamp{Wall: stamp.None}, kind == cell.Gap
 	}
 	return when, true
+}
+
+func wholeHour(text []byte) (stamp.Stamp, bool) {
+	n, ok := cell.ParseNumber(text, '.')
+	return stamp.Stamp{Wall: int64(n.Value) * int64(time.Hour), Shape: stamp.HasClock}, ok && n.Value == math.Trunc(n.Value) && n.Value >= 0 && n.Value <= 24
 }
 
 func (k *clock) readCalendar(records *delim.Records) (stamp.Stamp, bool) {

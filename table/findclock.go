@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -146,6 +147,9 @@ func (p *part) findStamps() bool {
 			}
 		}
 		*k = clock{columns: []*column{first}, counted: stampShape(first.examples) == 0}
+		if hour := p.calendarField(calendarFields[3], nil); hour != nil && len(dates) > 0 && variety(first.examples) < len(first.examples) {
+			k.columns = append(k.columns, hour)
+		}
 	}
 	return len(k.columns) > 0
 }
@@ -169,16 +173,33 @@ func atMidnight(examples []string) bool {
 func (p *part) findCalendar() bool {
 	var fields []*column
 	for _, names := range calendarFields {
-		j := slices.IndexFunc(p.columns, func(c *column) bool {
-			return c.role == undecided && !c.forced && !slices.Contains(fields, c) && slices.Contains(names, strings.ToLower(c.name))
-		})
-		if j < 0 || len(numbersIn(p.columns[j])) == 0 {
+		c := p.calendarField(names, fields)
+		if c == nil {
 			break
 		}
-		fields = append(fields, p.columns[j])
+		fields = append(fields, c)
 	}
 	if len(fields) >= 3 {
 		p.clock = clock{columns: fields, calendar: true}
 	}
 	return len(fields) >= 3
+}
+
+// calendarField finds a column of whole numbers with one of the names.
+func (p *part) calendarField(names []string, taken []*column) *column {
+	for _, c := range p.columns {
+		if c.role != undecided || c.forced || slices.Contains(taken, c) || !slices.Contains(names, strings.ToLower(c.name)) {
+			continue
+		}
+		limit := 60.0
+		if names[0] == "year" {
+			limit = 2260
+		} else if names[0] == "hour" {
+			limit = 24
+		}
+		if values := numbersIn(c); len(values) > 0 && !slices.ContainsFunc(values, func(x float64) bool { return x != math.Trunc(x) || x < 0 || x > limit }) {
+			return c
+		}
+	}
+	return nil
 }

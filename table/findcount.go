@@ -72,7 +72,7 @@ func runsOneWay(values []float64) bool {
 // timeCount tells whether a column of numbers is a time, and how it counts.
 func (p *part) timeCount(c *column) (unit stamp.Count, absolute, ok bool) {
 	named := isTimeName(c.name)
-	if !named && c.index > 0 {
+	if !named && c.index > 0 && !slices.ContainsFunc(nameWords(c.name), func(word string) bool { return len(word) > 2 && slices.Contains(timeWords, word) }) {
 		return unit, false, false
 	}
 	values := numbersIn(c)

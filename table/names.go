@@ -8,7 +8,7 @@ import (
 
 // What the names of columns suggest.
 var (
-	timeWords = strings.Fields(`time timestamp datetime date epoch unixtime unix ts t elapsed millis zeit datum zeitstempel fecha tiempo temps tijd`)
+	timeWords = strings.Fields(`time timestamp datetime date epoch unixtime unix ts t elapsed millis zeit datum zeitstempel fecha tiempo temps tijd yyyymmdd`)
 	// timeQualifiers may stand beside a time word without making it a measured duration.
 	timeQualifiers = strings.Fields(`stamp utc gmt local unix epoch sample log logged device server event boot of since start
 		ns us µs ms s sec secs seconds min minutes h hours d days excel`)

@@ -197,10 +197,11 @@ func (p *printer) typeRow(old, results []float64) {
 		column++
 	}
 	for _, c := range plan.kept {
-		x, changed := 0.0, false
+		changed := false
 		if j := plan.sensorAt[c.index]; j >= 0 {
-			if x, changed = plan.sensors[j].change(old[j], results[j]); changed {
+			if x, ok := plan.sensors[j].change(old[j], results[j]); ok {
 				p.addValue(column, &plan.sensors[j], x)
+				changed = true
 			}
 		}
 		if !changed && plan.method == create {

@@ -25,6 +25,8 @@ func TestLayouts(t *testing.T) {
 		"bars":                    "a|b\n1.5|20\n2.5|\n4|40\n",
 		"blanks":                  "  a    b\n  1.5  20\n  2.5  NaN\n  4    40 \n",
 		"blanks and commas":       "a b\n1,5 20\n2,5 NA\n4,0 40\n",
+		"single spaces":           "a b\n1.5 20\n2.5 \n4 40\n",
+		"R row numbers":           "a,b\n1,1.5,20\n2,2.5,\n3,4,40\n",
 		"aligned tabs":            "a\t\tb\n1.5\t\t20\n2.5\t\tNA\n4\t\t40\n",
 		"padded":                  "a , b\n1.5 , 20\n2.5 , \n4 , 40\n",
 		"quoted":                  "\"a\",\"b\"\n\"1,5\",\"20\"\n\"2,5\",\"\"\n\"4\",\"40\"\n",
@@ -162,7 +164,7 @@ func TestUnits(t *testing.T) {
 }
 
 func TestParseCellAndTime(t *testing.T) {
-	for text, want := range map[string]string{"1.5": "1.5 true", " 2,5": "2.5 true", "On": "1 true", "": "NaN true", "Bad": "NaN true", "inf": "NaN true", "x": "NaN false"} {
+	for text, want := range map[string]string{"1.5": "1.5 true", "2,5": "2.5 true", "On": "1 true", "": "NaN true", "Bad": "NaN true", "inf": "NaN true", "x": "NaN false"} {
 		equal(t, fmt.Sprint(table.ParseCell([]byte(text))), want)
 	}
 	const moment = "1612094400000000000 true"

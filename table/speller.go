@@ -62,6 +62,9 @@ func (s *speller) append(dst []byte, k int, t int64) []byte {
 	if clock.counted && k == 0 {
 		return clock.count.Append(dst, wall, clock.columns[0].reading.mark, len(s.examples[0]))
 	}
+	if _, whole := wholeHour(s.examples[k]); whole && wall%int64(time.Hour) == 0 {
+		return strconv.AppendInt(dst, int64(date.Hour()), 10)
+	}
 	text, exact := stamp.AppendLike(dst, s.examples[k], clock.monthFirst, hours, wall)
 	switch {
 	case exact && (split || hours || s.when.Shape&stamp.HasClock != 0 || wall%int64(oneDay) == 0):

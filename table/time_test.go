@@ -51,8 +51,8 @@ func TestTimeSpellings(t *testing.T) {
 		{"Date", func(t time.Time) string { return fmt.Sprintf("%.8f", float64(t.Unix())/86400+25569) }},
 	} {
 		var times []string
-		for _, minutes := range []time.Duration{0, 1, 2, 5} {
-			times = append(times, c.spell(start.Add(minutes*time.Minute)))
+		for _, minutes := range []int{0, 1, 2, 5} {
+			times = append(times, c.spell(start.Add(time.Duration(minutes)*time.Minute)))
 		}
 		t.Run(times[0], func(t *testing.T) {
 			text := timed(c.header, times...)
@@ -96,6 +96,10 @@ func TestTimeOrder(t *testing.T) {
 		{name: "start of summer time", text: timed("time", on("2021-03-28", "00:00 01:00 03:00")...), opts: table.Options{Zone: berlin}, want: "a every 1h0m0s: 0; 1; 4"},
 		{name: "offsets", text: timed("time", on("2021-10-31", "02:00+02:00 02:00+01:00 03:00+01:00")...), want: "a every 1h0m0s: 0; 1; 4"},
 		{name: "over midnight", text: timed("time", "23:58", "23:59", "00:00", "00:01"), want: "a every 1m0s: 0; 1; 4; 9"},
+		{name: "date and hour", text: timed("day,hr", "2021-06-01,22", "2021-06-01,23", "2021-06-02,1"), want: "a every 1h0m0s: 0; 1; +1 4"},
+		{name: "digits", text: timed("station_id,MESS_DATUM", "3,2021060123", "3,2021060200", "3,2021060201"), want: "a every 1h0m0s: 0; 1; 4"},
+		{name: "spaces", text: timed("Date/Time", "13 06 2021 00:00", "13 06 2021 00:10"), want: "a every 10m0s: 0; 1"},
+		{name: "Ts is a temperature", text: timed("Ts", "20.5", "21", "23"), want: "Ts,a: 20.5 0; 21 1; 23 4"},
 		{name: "elapsed", text: timed("Time (ms)", "0", "20", "40", "80"), want: "a every 20ms: 0; 1; 4; +1 9"},
 		{name: "t", text: timed("t", "0.0", "0.1", "0.2", "0.3"), want: "a every 100ms: 0; 1; 4; 9"},
 		{name: "T is a temperature", text: timed("T", "20.5", "21", "23"), want: "T,a: 20.5 0; 21 1; 23 4"},

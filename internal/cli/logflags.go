@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -97,12 +98,12 @@ func (f *logFlags) parse() (table.Options, error) {
 
 // parseLogDuration reads a positive duration as Go writes it, or in min or d.
 func parseLogDuration(text string) (time.Duration, bool) {
-	scale := time.Duration(1)
+	scale := int64(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		text, scale = days+"h", 24
 	}
 	step, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s", " ", "").Replace(text))
-	return step * scale, err == nil && step > 0 && step*scale/scale == step
+	return time.Duration(int64(step) * scale), err == nil && step > 0 && int64(step) <= math.MaxInt64/scale
 }
 
 // logPrintable keeps a file's control characters from reaching the terminal.

@@ -127,8 +127,27 @@ func mantissaDigits(text []byte) int {
 
 // AppendShortest spells x with the fewest digits that give it back.
 func AppendShortest(dst []byte, x float64) []byte {
-	if size := math.Abs(x); size != 0 && (size < 1e-7 || size >= 1e21) {
+	size := math.Abs(x)
+	if millionths := int64(size*1e6 + 0.5); size < 1e8 && millionths > 0 && float64(millionths)/1e6 == size {
+		return appendMillionths(dst, x < 0, uint64(millionths))
+	}
+	if size != 0 && (size < 1e-7 || size >= 1e21) {
 		return strconv.AppendFloat(dst, x, 'e', -1, 64)
 	}
 	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+}
+
+// appendMillionths is the short way for the few digits that most readings have.
+func appendMillionths(dst []byte, negative bool, n uint64) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendUint(dst, n/1e6, 10)
+	if n %= 1e6; n != 0 {
+		dst = append(dst, '.')
+	}
+	for ; n != 0; n = n % 1e5 * 10 {
+		dst = append(dst, '0'+byte(n/1e5))
+	}
+	return dst
 }

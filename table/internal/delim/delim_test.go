@@ -33,7 +33,7 @@ func readAll(text []byte, d Dialect) (rows [][]string) {
 
 func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d := Dialect{rapid.SampledFrom([]byte(",;\t")).Draw(t, "delimiter"), "\n"}
+		d := Dialect{Delimiter: rapid.SampledFrom([]byte(",;\t")).Draw(t, "delimiter"), LineEnd: "\n"}
 		rows := rapid.SliceOfN(rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a1,;\t\"\n é"))), 2, 9), 1, 9).Draw(t, "rows")
 		var text bytes.Buffer
 		writer := csv.NewWriter(&text)
@@ -50,7 +50,7 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 func TestChunksEndBetweenRecords(t *testing.T) {
 	const record, count = "1,\"a\n\"\"\nb\",2\r\n", 40_000
 	text := strings.NewReader(strings.Repeat(record, count))
-	chunker, total := Chunker{Text: text, End: text.Size(), Dialect: Dialect{',', "\r\n"}}, 0
+	chunker, total := Chunker{Text: text, End: text.Size(), Dialect: Dialect{Delimiter: ',', LineEnd: "\r\n"}}, 0
 	for chunker.Offset < chunker.End {
 		chunk, err := chunker.Next(nil)
 		if err != nil || len(chunk)%len(record) != 0 {
@@ -68,7 +68,7 @@ func FuzzRecords(f *testing.F) {
 	f.Add([]byte(" a \"b c\"\t\r\n\""), byte(Blanks))
 	f.Fuzz(func(t *testing.T, text []byte, delimiter byte) {
 		var records Records
-		for records.Reset(text, Dialect{delimiter, "\n"}); records.Scan(); {
+		for records.Reset(text, Dialect{delimiter, "\n", 2}); records.Scan(); {
 			records.Split()
 			at := int32(records.Start)
 			for _, span := range records.Cells {

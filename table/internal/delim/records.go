@@ -18,10 +18,13 @@ const Blanks = ' '
 type Dialect struct {
 	Delimiter byte
 	LineEnd   string
+	// Spaces is the number of spaces in each record, if blanks come singly and
+	// two of them therefore enclose an empty cell.
+	Spaces int
 }
 
 // CSV is the dialect of files that have no model to follow.
-var CSV = Dialect{',', "\n"}
+var CSV = Dialect{Delimiter: ',', LineEnd: "\n"}
 
 func (d Dialect) terminator() byte { return d.LineEnd[len(d.LineEnd)-1] }
 
@@ -88,8 +91,10 @@ func (r *Records) Split() {
 		return
 	}
 	if r.dialect.Delimiter == Blanks {
-		r.splitBlanks()
-		return
+		if spaces := r.dialect.Spaces; spaces == 0 || bytes.Count(r.Record(), []byte{' '}) != spaces {
+			r.splitBlanks()
+			return
+		}
 	}
 	const ones, low7 = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	text, cells, start, i := r.Text[:r.End], r.Cells[:0], int32(r.Start), r.Start

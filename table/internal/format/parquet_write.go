@@ -40,7 +40,7 @@ func nodeFor(kind Type) parquet.Node {
 
 // A parquetSink writes new rows or, if it has a source, that file's with changes.
 type parquetSink struct {
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []parquetColumn
 
 	source *parquetRows
@@ -57,7 +57,7 @@ func newParquetSink(w io.Writer, name string, root *orderedGroup, options ...par
 	options = append(options, schema, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.PageBufferSize(min(max(8<<20/len(s.columns), 4<<10), 256<<10)),
 		parquet.MaxRowsPerRowGroup(int64(max(1024, rowGroupValues/len(s.columns)))))
-	s.writer = parquet.NewWriter(w, options...)
+	s.writer = parquet.NewGenericWriter[any](w, options...)
 	return s
 }
 

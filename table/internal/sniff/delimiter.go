@@ -103,5 +103,20 @@ func hasHeader(text []byte, dialect delim.Dialect, width int) bool {
 }
 
 func endsInDelimiter(text string) bool {
-	return text != "" && strings.Contains(",;|", text[len(text)-1:])
+	return text != "" && strings.ContainsAny(text[len(text)-1:], ",;|")
+}
+
+// singleSpaces returns the number of spaces in a row if one space parts the
+// cells, as the widest rows show, and otherwise zero.
+func singleSpaces(text []byte, rows []Row) int {
+	rows = rows[len(rows)/2:]
+	spaces, widest := map[int]int{}, 0
+	for _, row := range rows {
+		spaces[bytes.Count(text[row.Start:row.End], []byte{' '})]++
+		widest = max(widest, len(row.Cells))
+	}
+	if 10*spaces[widest-1] < 9*len(rows) {
+		return 0
+	}
+	return widest - 1
 }

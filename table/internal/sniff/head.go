@@ -64,6 +64,10 @@ func Read(text *io.SectionReader, opts Options) (Head, error) {
 	if len(rows) > 0 && len(rows[0].Cells) > delim.MaxColumns {
 		return h, fmt.Errorf("it has %d columns, and the limit is %d", len(rows[0].Cells), delim.MaxColumns)
 	}
+	if spaces := singleSpaces(start, rows); h.Dialect.Delimiter == delim.Blanks && spaces > 0 {
+		h.Dialect.Spaces = spaces
+		rows = readRows(start, h.Dialect, len(rows))
+	}
 	first := 0
 	if opts.Names != nil {
 		h.Names, h.Width = slices.Clone(opts.Names), len(opts.Names)

@@ -114,7 +114,7 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 		return first, nil
 	}
 	h.Names = uncomment(rows[h.NameRow].Cells, b.width)
-	if len(h.Names) == b.width-1 && (b.classes[0] == moment && b.width > 1 && b.classes[1] == moment || b.classes[b.width-1] != blank && b.classes[0] == word) {
+	if len(h.Names) == b.width-1 && b.width > 1 && b.classes[b.width-1] != blank && (b.classes[1] == moment || b.classes[0] == word || startsAtOne(rows[first:])) {
 		h.Names = append([]string{""}, h.Names...) // a date before the time, or row names as R writes them
 	}
 	if h.Width = len(h.Names); h.Width < b.width && !slices.ContainsFunc(b.classes[h.Width:], func(c class) bool { return c != blank }) {
@@ -212,6 +212,11 @@ func uncomment(cells []string, width int) []string {
 func distinct(cells []string) bool {
 	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(cells)), func(text string) bool { return text == "" })
 	return len(slices.Compact(sorted)) == filled(cells)
+}
+
+// startsAtOne tells whether the first column numbers the rows.
+func startsAtOne(rows []Row) bool {
+	return len(rows) > 1 && slices.Index(rows[0].Cells, "1") == 0 && slices.Index(rows[1].Cells, "2") == 0
 }
 
 // isDashes tells whether a row is the units of columns that have none.

@@ -15,7 +15,7 @@ var unitWords = strings.Fields(`% - c f k degc degf deg rad pa hpa kpa mpa bar m
 // IsUnit tells whether text looks like a unit of measurement.
 func IsUnit(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
-	if len(text) > 1 && strings.Contains("[(", text[:1]) && strings.Contains("])", text[len(text)-1:]) {
+	if isBracketed(text) {
 		return true
 	}
 	if above, _, found := strings.Cut(text, "/"); found {
@@ -23,6 +23,10 @@ func IsUnit(text string) bool {
 	}
 	return slices.Contains(unitWords, text) || len(text) <= 6 && strings.ContainsAny(text, "°µμ²³Ω") ||
 		strings.HasPrefix(text, "deg ") || strings.HasPrefix(text, "yy") || strings.HasPrefix(text, "dd.") || strings.HasPrefix(text, "hh:")
+}
+
+func isBracketed(text string) bool {
+	return len(text) > 1 && (text[0] == '[' && text[len(text)-1] == ']' || text[0] == '(' && text[len(text)-1] == ')')
 }
 
 func isUnitWord(text string) bool { return classify(text) == word && len(text) > 1 && IsUnit(text) }
@@ -44,7 +48,7 @@ func (b body) unitShare(cells []string) float64 {
 func cleanUnits(cells []string) []string {
 	units := make([]string, len(cells))
 	for j, text := range cells {
-		if units[j] = text; len(text) > 1 && strings.Contains("[] ()", text[:1]+text[len(text)-1:]) {
+		if units[j] = text; isBracketed(text) {
 			units[j] = text[1 : len(text)-1]
 		}
 		if units[j] == "-" {

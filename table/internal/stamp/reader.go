@@ -169,7 +169,7 @@ func (r *reader) date(monthFirst bool) bool {
 	switch {
 	case a.named:
 		f[month], f[day], f[year] = a, b, c
-	case !b.named && (separator == ' ' || separator == ',' || r.text[a.end] != separator):
+	case !b.named && (separator == ' ' && (c.width() != 4 || r.peek() != ' ') || separator == ',' || r.text[a.end] != separator):
 		return false
 	case a.width() == 4:
 		f[year], f[month], f[day] = a, b, c
