@@ -152,11 +152,12 @@ func (f *filling) fill(w *window) filledWindow {
 			if places == nil {
 				var stretch blend.Stretch
 				stretch, places = f.model.encode(&w.chunk, f.places, f.model.Ordered())
+				stretch.Beyond = f.beyond(f.model, w)
 				estimates = f.model.estimate(stretch, f.intervals)
 			}
 			strange := f.strange(w, column, gap)
 			for i := max(gap.from, w.from); i < min(gap.to, w.to); i++ {
-				if c.isSpared(w.first + i) {
+				if c.outageAt(w.first+i).length > f.maxGap {
 					continue
 				}
 				var value, half float64

@@ -35,13 +35,14 @@ func (c *chunk) gaps(column int) iter.Seq[gap] {
 	}
 }
 
-// line returns row i's value on the straight line through a gap, and the rise
-// between its ends. It is NaN if no reading adjoins the gap.
+// line returns row i's value on the straight line through a gap, and half the
+// rise between its ends. It is NaN if no reading adjoins the gap.
 func (c *chunk) line(column int, g gap, i int) (value, rise float64) {
 	switch {
 	case g.before && g.after:
 		a, b := c.row(g.from - 1)[column], c.row(g.to)[column]
-		return a + (b-a)*float64(i-g.from+1)/float64(g.to-g.from+1), math.Abs(b - a)
+		share := float64(i-g.from+1) / float64(g.to-g.from+1)
+		return a + 2*share*(b/2-a/2), math.Abs(b/2 - a/2) // halves cannot overflow
 	case g.before:
 		return c.row(g.from - 1)[column], 0
 	case g.after:

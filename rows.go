@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/noether/noether/internal/blend"
-	"github.com/noether/noether/internal/sensor"
 	"github.com/noether/noether/series"
 )
 
@@ -83,8 +82,8 @@ func (c *chunk) column(j int) []float64 {
 	return column
 }
 
-// known reports whether x is a reading: neither NaN nor too large to compute with.
-func known(x float64) bool { return math.Abs(x) <= sensor.Largest }
+// known reports whether x is a reading: neither NaN nor infinite.
+func known(x float64) bool { return x-x == 0 }
 
 // Up to this many absent rows are treated as rows of gaps, and more as a break.
 const mostAbsent = 12

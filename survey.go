@@ -1,9 +1,12 @@
 package noether
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
+	"github.com/noether/noether/internal/blend"
 	"github.com/noether/noether/internal/sensor"
 	"github.com/noether/noether/series"
 )
@@ -11,6 +14,7 @@ import (
 // A survey is what one pass tells about a log that a model is to work on.
 type survey struct {
 	rows    int
+	maxGap  int
 	columns []surveyed // as [Model.Columns] names them
 }
 
@@ -22,19 +26,27 @@ type surveyed struct {
 	missing int
 	wild    int
 	longest int // gap, in rows, absent ones included
-	// spared lists the runs of rows, in order, whose gaps are too long to fill.
-	spared [][2]int
+	// outages lists, in order, the gaps that one window may not see whole, and
+	// those that are too long to fill.
+	outages []outage
+	open    outage // the gap in hand, or before one, just its last reading
+}
 
-	gapFrom, gapLength int // of the gap in hand
+// An outage is a gap in the rows from and up to to. The readings that adjoin
+// it are NaN where there are none.
+type outage struct {
+	from, to      int
+	length        int // with absent rows
+	before, after float64
 }
 
 // survey scans a log. Gaps of more than maxGap rows, if that is positive, are
-// marked as spared.
+// to be spared.
 func (m *Model) survey(ctx context.Context, src series.Source, maxGap int) (*survey, error) {
 	names, width := m.Columns(src.Layout()), len(src.Layout().Sensors)
-	s := &survey{columns: make([]surveyed, len(names))}
+	s := &survey{maxGap: cmp.Or(max(maxGap, 0), math.MaxInt), columns: make([]surveyed, len(names))}
 	for column, j := range indices(names, m.names) {
-		s.columns[column] = surveyed{name: names[column], sensor: j}
+		s.columns[column] = surveyed{name: names[column], sensor: j, open: outage{before: math.NaN()}}
 		if j >= 0 {
 			s.columns[column].profile = m.profiles[j]
 		}
@@ -48,21 +60,22 @@ func (m *Model) survey(ctx context.Context, src series.Source, maxGap int) (*sur
 			row := b.Values[i*width:][:width]
 			for column := range s.columns {
 				c := &s.columns[column]
-				if c.gapLength > 0 && absent == series.Break {
-					c.endGap(s.rows, maxGap)
+				if absent == series.Break {
+					s.endGap(c, math.NaN())
 				}
 				if column >= width || !known(row[column]) {
-					if c.gapLength == 0 {
-						c.gapFrom = s.rows
+					if c.open.length == 0 {
+						c.open.from = s.rows
 					}
-					c.missing, c.gapLength = c.missing+1, c.gapLength+1+max(absent, 0)
+					c.missing, c.open.length = c.missing+1, c.open.length+1+max(absent, 0)
 					continue
 				}
-				if c.gapLength > 0 {
-					c.gapLength += absent
-					c.endGap(s.rows, maxGap)
-				}
 				x, p := row[column], &c.profile
+				if c.open.length > 0 {
+					c.open.length += absent
+					s.endGap(c, x)
+				}
+				c.open.before = x
 				if c.sensor >= 0 && (x < p.Lowest || x > p.Highest || p.Whole || p.Levels != nil) {
 					*p = p.Observe(x)
 				}
@@ -75,20 +88,52 @@ func (m *Model) survey(ctx context.Context, src series.Source, maxGap int) (*sur
 		return nil
 	})
 	for column := range s.columns {
-		s.columns[column].endGap(s.rows, maxGap)
+		s.endGap(&s.columns[column], math.NaN())
 	}
 	return s, err
 }
 
-func (c *surveyed) endGap(row, maxGap int) {
-	c.longest = max(c.longest, c.gapLength)
-	if maxGap > 0 && c.gapLength > maxGap {
-		c.spared = append(c.spared, [2]int{c.gapFrom, row})
+// endGap closes the column's gap, if there is one, at the row in hand.
+func (s *survey) endGap(c *surveyed, reading float64) {
+	c.longest = max(c.longest, c.open.length)
+	if c.open.length > min(s.maxGap, blend.Margin) {
+		c.open.to, c.open.after = s.rows, reading
+		c.outages = append(c.outages, c.open)
 	}
-	c.gapLength = 0
+	c.open = outage{before: reading}
 }
 
-func (c *surveyed) isSpared(row int) bool {
-	i, _ := slices.BinarySearchFunc(c.spared, row+1, func(run [2]int, end int) int { return run[1] - end })
-	return i < len(c.spared) && c.spared[i][0] <= row
+// outageAt returns the outage that holds a row, or one of length zero.
+func (c *surveyed) outageAt(row int) outage {
+	i, _ := slices.BinarySearchFunc(c.outages, row+1, func(o outage, end int) int { return o.to - end })
+	if i < len(c.outages) && c.outages[i].from <= row {
+		return c.outages[i]
+	}
+	return outage{}
+}
+
+// beyond returns, for each channel, the readings outside a window that end
+// the outages at its edges.
+func (s *survey) beyond(m *Model, w *window) [][2]blend.Reading {
+	beyond := make([][2]blend.Reading, len(m.owners))
+	note := func(j, side int, x float64, rows int) {
+		var channels [2]float64
+		m.profiles[j].Encode(channels[:], x)
+		for i, value := range channels[:m.profiles[j].Channels()] {
+			if !math.IsNaN(value) {
+				beyond[m.firstChannel[j]+i][side] = blend.Reading{Value: value, Rows: rows}
+			}
+		}
+	}
+	last := w.first + w.len() - 1
+	for column := range s.columns {
+		c := &s.columns[column]
+		if o := c.outageAt(w.first); c.sensor >= 0 && o.length > 0 {
+			note(c.sensor, 0, o.before, w.first-o.from+1)
+		}
+		if o := c.outageAt(last); c.sensor >= 0 && o.length > 0 {
+			note(c.sensor, 1, o.after, o.to-last)
+		}
+	}
+	return beyond
 }

@@ -3,18 +3,18 @@ package blend
 // anchor keeps the chain from wandering in very deep gaps. There it adds up
 // small steps with no reading to correct them, so that a slight drift between
 // two other sensors can carry a dead one far off. Its quick movements stay,
-// and its slow ones become those of the direct link.
+// and its slow ones become those of the direct link and the line.
 func (h *hearing) anchor() {
-	const reach = 64 // rows to either side, over which a movement is slow
+	const slow = 64 // rows to either side, over which a movement is slow
 	runs := make([][]*gap, len(h.links))
 	settle := func(run []*gap) {
 		totals := make([]float64, len(run)+1)
 		for e := byChain; e < expertCount; e++ {
 			for i, g := range run {
-				totals[i+1] = totals[i] + g.opinions[e] - g.opinions[byDirect]
+				totals[i+1] = totals[i] + g.opinions[e] - g.reach.Line*g.opinions[byLine] - (1-g.reach.Line)*g.opinions[byDirect]
 			}
 			for i, g := range run {
-				from, to := max(0, i-reach), min(len(run), i+reach+1)
+				from, to := max(0, i-slow), min(len(run), i+slow+1)
 				_, share := classOf(g.depth)
 				g.opinions[e] -= share * (totals[to] - totals[from]) / float64(to-from)
 			}

@@ -23,10 +23,19 @@ const chainLength = 3
 func (l *lesson) designInTime() {
 	all := regime.Range{To: l.Rows()}
 	span := l.longestLag()
-	near := l.stack(min(2, span), []int{1, 2}, nil)
-	for round := range l.rounds() {
-		l.redraw(regime.NewField(&near, near.Sum(l.whole, all)), round)
+
+	// A first, plain model completes the gaps. Its passes discount jumps, such
+	// as the start of a shutdown, which would otherwise drown all else.
+	near := set{Stack: l.stack(min(2, span), []int{1, 2}, nil), Units: 1}
+	near.sums = near.Stack.Sum(l.whole, all, nil)
+	for range 3 {
+		near.compete(l.whole)
 	}
+	for round := range l.rounds() {
+		l.redraw(regime.NewField(&near.Stack, near.sums), round)
+		near.compete(l.whole)
+	}
+	l.weights = regime.NewField(&near.Stack, near.sums).Weights(l.whole)
 
 	parallel.For(len(l.Answers), func(i int) {
 		a := l.Answers[i]
@@ -37,7 +46,7 @@ func (l *lesson) designInTime() {
 	parallel.For(foldCount, func(f int) {
 		fold := l.folds[f]
 		fold.To = min(fold.To, fold.From+int(4000*l.effort)+candidates.Span())
-		parts[f] = candidates.Sum(l.whole, fold)
+		parts[f] = candidates.Sum(l.whole, fold, l.weights)
 	})
 	for _, part := range parts[1:] {
 		parts[0].Add(1, part)
@@ -125,7 +134,7 @@ func (l *lesson) place(sets []*set, w *regime.Window) {
 	parallel.For(len(sets), func(i int) {
 		s := sets[i]
 		if s.Units == 1 {
-			s.sums = s.Stack.Sum(w, regime.Range{To: w.Rows()})
+			s.sums = s.Stack.Sum(w, regime.Range{To: w.Rows()}, l.weights)
 			return
 		}
 		s.sums = s.Stack.Place(w, s.Units, rand.New(rand.NewPCG(uint64(i), 1)))
@@ -170,7 +179,7 @@ func (l *lesson) designWithinRows() {
 	} else {
 		flat := regime.Stack{Channels: l.Common}
 		for round := range rounds {
-			l.redrawRows(regime.NewAtlas(l.Common, []regime.Sums{flat.Sum(l.whole, regime.Range{To: l.Rows()})}), round)
+			l.redrawRows(regime.NewAtlas(l.Common, []regime.Sums{flat.Sum(l.whole, regime.Range{To: l.Rows()}, nil)}), round)
 		}
 		l.place(l.Atlas, l.whole)
 	}

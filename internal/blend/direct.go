@@ -13,17 +13,19 @@ import (
 type direct struct {
 	Cues []cue `json:"cues"`
 	// Terms read the cues as columns. The last term is the channel itself.
-	Terms  []link.Term `json:"terms"`
-	Link   *link.Link  `json:"link"`
-	Bridge bridge      `json:"bridge"`
+	Terms   []link.Term `json:"terms"`
+	Link    *link.Link  `json:"link"`
+	Bridge  bridge      `json:"bridge"`
+	Reaches []reach     `json:"reaches,omitempty"`
 
 	sums *link.Sums
 }
 
 // fit learns the link on top of any sums that d already has. It returns, for
 // each fold, the link learned without that fold.
-func (d *direct) fit(reader *cueReader, trace []float64, folds []regime.Range, ordered bool) (heldOut []*direct) {
+func (d *direct) fit(s Stretch, reader *cueReader, channel int, folds []regime.Range, ordered bool) (heldOut []*direct) {
 	const mostRows, bridgeRows = 6000, 1500
+	trace := s.Traces.Row(channel)
 	known := knownRows(trace)
 	rows, row := thin(known, mostRows), make([]float64, len(d.Cues)+1)
 	total, parts := link.NewSums(d.Terms), make([]*link.Sums, len(folds))
@@ -75,16 +77,24 @@ func (d *direct) fit(reader *cueReader, trace []float64, folds []regime.Range, o
 		}
 	}
 
+	residual := func(t int) float64 {
+		reader.read(row, d.Cues, t)
+		return trace[t] - best[slices.IndexFunc(folds, func(f regime.Range) bool { return t < f.To })].Predict(row)
+	}
 	var at []int
 	var residuals []float64
-	for f, fold := range folds {
+	for _, fold := range folds {
 		part := within(known, fold)
 		for _, t := range part[:min(len(part), bridgeRows/len(folds))] {
-			reader.read(row, d.Cues, t)
-			at, residuals = append(at, t), append(residuals, trace[t]-best[f].Predict(row))
+			at, residuals = append(at, t), append(residuals, residual(t))
 		}
 	}
 	d.Bridge = fitBridge(at, residuals, ordered)
+	if ordered {
+		if reaches := measureReaches(trace, known, s.Age, residual); len(reaches) >= len(d.Reaches) {
+			d.Reaches = reaches
+		}
+	}
 	for _, l := range best {
 		heldOut = append(heldOut, &direct{Cues: d.Cues, Link: l, Bridge: d.Bridge})
 	}

@@ -45,6 +45,7 @@ type gap struct {
 	// bridged is the share of the direct link's error that the channel's own
 	// readings remove.
 	bridged float64
+	reach   reach // at its depth, if that is beyond a block's
 	roots   []float64
 }
 
@@ -82,7 +83,9 @@ func (e *experts) hear(s Stretch, b brief) *hearing {
 	add := func(channel, t int) {
 		g := gap{row: int32(t), answer: answers[channel], depth: never}
 		if len(p.Chain) > 0 {
-			g.depth = depth.At(channel, t)
+			if g.depth = depth.At(channel, t); g.depth > classDepths[block] {
+				g.reach = p.Answers[g.answer].Direct.reachAt(g.depth)
+			}
 			for i := byLine; i < expertCount; i++ {
 				g.opinions[i] = lines.At(channel, t)
 			}

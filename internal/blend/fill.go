@@ -39,20 +39,27 @@ func (m *Model) fillOnce(s Stretch, intervals bool) Estimates {
 }
 
 func (p *panel) fill(out Estimates, s Stretch, intervals bool) {
-	h := p.experts.hear(s.pick(p.Channels), brief{adapt: true, variance: intervals})
+	s = s.pick(p.Channels)
+	if len(p.Chain) > 0 {
+		s.dropSpikes()
+	}
+	h := p.experts.hear(s, brief{adapt: true, variance: intervals})
 	zones := h.doubts()
 	for i := range h.gaps {
 		g := &h.gaps[i]
 		a := p.Answers[g.answer]
+		if !math.IsNaN(out.Values.At(p.Channels[a.Channel], int(g.row))) {
+			continue // a spike
+		}
 		value, spread := a.blend(g)
-		if z := int(g.row) / zoneRows; zones != nil && zones[z] != nil && a.Channel < p.Common && g.depth < never {
-			d := zones[z][a.Channel]
+		if zones.at(g) != nil && a.Channel < p.Common && g.depth < never {
+			d := zones.at(g)[a.Channel]
 			value += d.line * (g.opinions[byLine] - value)
 			spread = math.Sqrt(spread*spread + d.line*d.variance)
 		}
 		out.Values.Set(p.Channels[a.Channel], int(g.row), value)
 		if intervals {
-			out.Widths.Set(p.Channels[a.Channel], int(g.row), spread*a.width(g))
+			out.Widths.Set(p.Channels[a.Channel], int(g.row), a.halfWidth(g, spread))
 		}
 	}
 }

@@ -20,12 +20,21 @@ type doubt struct {
 	variance float64 // of a straight line there
 }
 
+// doubts are listed by zone, then channel, and are nil for a usual zone.
+type doubts [][]doubt
+
+func (d doubts) at(g *gap) []doubt {
+	if d == nil {
+		return nil
+	}
+	return d[g.row/zoneRows]
+}
+
 // doubts finds the zones where the plant is in a state never seen, such as a
 // shutdown. There it tries the regimes and straight lines on the known cells,
-// to see which to believe. The result is by zone, then channel, and nil for a
-// usual zone.
-func (h *hearing) doubts() [][]doubt {
-	var zones [][]doubt
+// to see which to believe.
+func (h *hearing) doubts() doubts {
+	var zones doubts
 	for rows := range slices.Chunk(h.surprise, zoneRows) {
 		count := 0
 		for _, s := range rows {

@@ -102,12 +102,15 @@ func (a *answer) judge(trials []*trial, ordered, rare bool) {
 			allowed = append(allowed, byDirect, byAtlas, byMean)
 		}
 		weights := bagged(groups, allowed)
+		var all moments
+		for g := range groups {
+			all.add(1/max(count, 1), &groups[g])
+		}
+		if class == dead {
+			a.Unsure = math.Sqrt(max(0, all.loss(weights)))
+		}
 		if ordered && !rare && class == lone {
-			// The direct link costs time at every row, so it must earn its place.
-			var all moments
-			for g := range groups {
-				all.add(1, &groups[g])
-			}
+			// The direct link costs time at every gap, so it must earn its place.
 			if with := bagged(groups, append(allowed, byDirect)); all.loss(with) < 0.9*all.loss(weights) {
 				weights = with
 			}
@@ -151,13 +154,25 @@ func (a *answer) findStill(trials []*trial) {
 
 // errorMoments sums the products of the experts' errors in each group.
 func errorMoments(trials []*trial, weight func(*trial) float64) (groups []moments, count float64) {
+	// A few trials that are missed widely, as at the start of a
+	// shutdown, must not outvote the rest.
+	const usualShare, usualFactor = 0.95, 25
+	miss := func(t *trial) float64 {
+		return max(math.Abs(t.opinions[expertCount-1]-t.truth), math.Abs(t.opinions[byDirect]-t.truth))
+	}
+	trials = slices.DeleteFunc(slices.Clone(trials), func(t *trial) bool { return weight(t) == 0 })
+	misses := []float64{0}
+	for _, t := range trials {
+		misses = append(misses, miss(t))
+	}
+	slices.Sort(misses)
+	usual := misses[int(usualShare*float64(len(misses)))]
+
 	groups = make([]moments, foldCount*groupsInFold)
 	for _, t := range trials {
 		w := weight(t)
-		if w == 0 {
-			continue
-		}
 		count += w
+		w /= 1 + miss(t)*miss(t)/(usualFactor*usual*usual+1e-18)
 		var errors [expertCount]float64
 		for e, opinion := range t.opinions {
 			errors[e] = opinion - t.truth
@@ -175,7 +190,7 @@ func errorMoments(trials []*trial, weight func(*trial) float64) (groups []moment
 // calibrate scores the blend, and finds the widths that cover nine in ten.
 func (a *answer) calibrate(trials []*trial) {
 	// Few trials say little, so the width of a Gaussian counts as some too.
-	const gaussian, gaussianTrials = 1.645, 10
+	const gaussianTrials = 10
 	var ratios [classCount][]float64
 	for _, t := range trials {
 		class := nearestClass(t.depth)
@@ -188,10 +203,10 @@ func (a *answer) calibrate(trials []*trial) {
 	}
 	for class, ratio := range ratios {
 		j := &a.Classes[class]
-		j.Width = gaussian
+		j.Width = gaussianWidth
 		if n := float64(j.Values); n > 0 {
 			slices.Sort(ratio)
-			j.Width = (n*ratio[int(0.9*n)] + gaussianTrials*gaussian) / (n + gaussianTrials)
+			j.Width = (n*ratio[int(0.9*n)] + gaussianTrials*gaussianWidth) / (n + gaussianTrials)
 			j.Error, j.LineError = math.Sqrt(j.Error/n), math.Sqrt(j.LineError/n)
 		}
 	}

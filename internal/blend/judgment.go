@@ -3,6 +3,8 @@ package blend
 import (
 	"math"
 	"slices"
+
+	"github.com/noether/noether/internal/kernel"
 )
 
 // Gaps are judged in three classes, by their depth.
@@ -50,15 +52,17 @@ func nearestClass(depth float64) int {
 
 func (a *answer) weights(g *gap) (weights [expertCount]float64) {
 	class, share := classOf(g.depth)
-	for e := range weights {
-		weights[e] = (1-share)*a.Classes[class].Weights[e] + share*a.Classes[class+1].Weights[e]
-	}
+	near, far := &a.Classes[class].Weights, a.Classes[class+1].Weights
 	if class == block {
 		// A dead sensor has no readings to go by, but a long gap has its ends.
 		for _, e := range [...]int{byMean, byAtlas} {
-			moved := g.bridged * share * a.Classes[dead].Weights[e]
-			weights[e], weights[byDirect] = weights[e]-moved, weights[byDirect]+moved
+			far[e], far[byDirect] = (1-g.bridged)*far[e], far[byDirect]+g.bridged*far[e]
 		}
+		kernel.Scale(far[:], 1-g.reach.Line, far[:])
+		far[byLine] += g.reach.Line
+	}
+	for e := range weights {
+		weights[e] = (1-share)*near[e] + share*far[e]
 	}
 	return weights
 }
@@ -74,8 +78,9 @@ func (a *answer) blend(g *gap) (value, spread float64) {
 	for e, w := range weights {
 		variance += w * (g.opinions[e] - value) * (g.opinions[e] - value)
 	}
-	if g.roots != nil {
-		root := chooseRoot(g.roots, value)
+	// Roots matter where the channel's own readings are too far off to decide.
+	if g.roots != nil && g.depth >= classDepths[dead]/4 && g.reach.Line < 0.5 {
+		root := chooseRoot(g.roots, value, a.Unsure)
 		value, variance = root, variance+(root-value)*(root-value)
 	}
 	if a.Rest != nil && math.Abs(value-*a.Rest) < a.Classes[nearestClass(g.depth)].Still {
@@ -84,10 +89,14 @@ func (a *answer) blend(g *gap) (value, spread float64) {
 	return value, math.Sqrt(variance)
 }
 
-// chooseRoot keeps a value that the rows around it have put near one root,
-// and otherwise takes the likeliest.
-func chooseRoot(roots []float64, value float64) float64 {
+// chooseRoot keeps a value whose usual error is small against the distance
+// between the roots, since something else then tells them apart. It takes the
+// root that a value lies close to, and otherwise the likeliest.
+func chooseRoot(roots []float64, value, usualError float64) float64 {
 	between := (slices.Max(roots) - slices.Min(roots)) / float64(len(roots)-1)
+	if between > 10*usualError {
+		return value
+	}
 	for _, root := range roots {
 		if math.Abs(root-value) < between/20 {
 			return root
@@ -96,7 +105,16 @@ func chooseRoot(roots []float64, value float64) float64 {
 	return roots[0]
 }
 
-func (a *answer) width(g *gap) float64 {
+// halfWidth returns half of a gap's 90% interval.
+func (a *answer) halfWidth(g *gap, spread float64) float64 {
 	class, share := classOf(g.depth)
-	return (1-share)*a.Classes[class].Width + share*a.Classes[class+1].Width
+	near, far := spread*a.Classes[class].Width, spread*a.Classes[class+1].Width
+	if class == block {
+		// Where lines rule, the trials of a dead sensor say little.
+		far += g.reach.Line * (gaussianWidth*g.reach.Error - far)
+	}
+	return (1-share)*near + share*far
 }
+
+// gaussianWidth is half the 90% interval of a standard Gaussian.
+const gaussianWidth = 1.645

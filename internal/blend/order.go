@@ -14,12 +14,17 @@ import (
 // Ordered reports whether row order matters: whether some channel's readings
 // resemble those just before them more than chance would have it.
 func Ordered(s Stretch) bool {
+	// A few rows cannot prove it. Times, or a fair likeness, then suffice.
+	const few = 50
+	if s.Times != nil && s.Rows() > 2 && s.Rows() < few {
+		return true
+	}
 	// The more channels, the further chance reaches.
 	chance := math.Sqrt(2*math.Log(float64(s.Traces.Rows+1))) + 2
 	for c := range s.Traces.Rows {
 		for back := 1; back <= 3; back++ {
 			r, n := selfLikeness(s, c, back)
-			if math.Abs(r)*math.Sqrt(n) > chance && math.Abs(r) > 0.1 || back == 1 && n >= 4 && r > 0.85 {
+			if math.Abs(r)*math.Sqrt(n) > chance && math.Abs(r) > 0.1 || back == 1 && n >= 4 && n < few && r > 0.5 {
 				return true
 			}
 		}
@@ -73,7 +78,7 @@ func findPeriods(s Stretch) []Period {
 	parallel.For(s.Traces.Rows, func(c int) {
 		trace := slices.Clone(s.Traces.Row(c)[longest.From:][:rows])
 		if 2*readings(trace) >= rows {
-			drawLines(trace, make([]float64, rows))
+			drawLines(trace, make([]float64, rows), Reading{}, Reading{})
 			found[c] = spectralLines(trace)
 		}
 	})

@@ -34,10 +34,12 @@ type set struct {
 
 // An answer holds what a panel needs to fill one channel.
 type answer struct {
-	Channel int                  `json:"channel"`
-	Direct  *direct              `json:"direct"`
-	Rest    *float64             `json:"rest,omitempty"` // where the channel mostly stays, if anywhere
-	Delays  []Delay              `json:"delays,omitempty"`
+	Channel int      `json:"channel"`
+	Direct  *direct  `json:"direct"`
+	Rest    *float64 `json:"rest,omitempty"` // where the channel mostly stays, if anywhere
+	Delays  []Delay  `json:"delays,omitempty"`
+	// Unsure is the error of a dead sensor before any root is chosen.
+	Unsure  float64              `json:"unsure"`
 	Classes [classCount]judgment `json:"classes"`
 }
 
@@ -49,8 +51,9 @@ type lesson struct {
 	owners []int
 	folds  []regime.Range
 
-	window *regime.Window // the common channels, with estimates in the gaps
-	whole  *regime.Window // the same, with a random draw in the gaps
+	window  *regime.Window // the common channels, with estimates in the gaps
+	whole   *regime.Window // the same, with a random draw in the gaps
+	weights []float64      // of the rows of an ordered log
 }
 
 // settings are what all panels of a model share.
@@ -65,6 +68,9 @@ const foldCount = 4
 // learn fits the panel to the stretch, on top of any sums that it has.
 func (p *panel) learn(ctx context.Context, all Stretch, owners []int, shared settings) error {
 	l := &lesson{panel: p, Stretch: all.pick(p.Channels), settings: shared}
+	if l.ordered {
+		l.dropSpikes()
+	}
 	for _, c := range p.Channels {
 		l.owners = append(l.owners, owners[c])
 	}
@@ -123,7 +129,7 @@ func (l *lesson) fit() []*experts {
 				inputs := l.inputs(a.Channel)
 				a.Direct = newDirect(reader, l.Traces.Row(a.Channel), candidateCues(inputs, a.Delays, l.ordered), len(inputs), clockCycles(l.Times))
 			}
-			for f, d := range a.Direct.fit(reader, l.Traces.Row(a.Channel), l.folds, l.ordered) {
+			for f, d := range a.Direct.fit(l.Stretch, reader, a.Channel, l.folds, l.ordered) {
 				links[f][i-len(sets)] = d
 			}
 			return

@@ -16,6 +16,15 @@ type Stretch struct {
 	Traces regime.Matrix // channel by row; NaN is missing
 	Age    []int32       // unbroken rows before each row; the first is 0
 	Times  []int64       // Unix nanoseconds; nil if unknown
+	// Beyond, if set, holds for each channel the readings that end its gaps
+	// before the first row and after the last.
+	Beyond [][2]Reading
+}
+
+// A Reading lies so many Rows outside a stretch. With none, there is no reading.
+type Reading struct {
+	Value float64
+	Rows  int
 }
 
 // Rows is the stretch's length.
@@ -31,10 +40,14 @@ func NewTraces(channels, rows int) regime.Matrix {
 // pick copies some channels, and shares the rest.
 func (s Stretch) pick(channels []int) Stretch {
 	traces := NewTraces(len(channels), s.Rows())
+	var beyond [][2]Reading
 	for i, c := range channels {
 		copy(traces.Row(i), s.Traces.Row(c))
+		if s.Beyond != nil {
+			beyond = append(beyond, s.Beyond[c])
+		}
 	}
-	s.Traces = traces
+	s.Traces, s.Beyond = traces, beyond
 	return s
 }
 
@@ -92,26 +105,36 @@ const never = 1e9
 // the value at either end and using 0 if there is none. It sets each one's
 // depth to 2ab/(a+b), for readings a and b rows away: 1 for a lone gap, and
 // in proportion to the variance of a random walk pinned at both.
-func drawLines(trace, depth []float64) {
-	last := -1
-	for t := 0; t <= len(trace); t++ {
-		if t < len(trace) && math.IsNaN(trace[t]) {
+func drawLines(trace, depth []float64, before, after Reading) {
+	for from := 0; from < len(trace); from++ {
+		if !math.IsNaN(trace[from]) {
 			continue
 		}
-		for u := last + 1; u < t; u++ {
-			a, b := float64(u-last), float64(t-u)
+		to := from
+		for to < len(trace) && math.IsNaN(trace[to]) {
+			to++
+		}
+		left, right := before, after
+		if from > 0 {
+			left = Reading{trace[from-1], 1}
+		}
+		if to < len(trace) {
+			right = Reading{trace[to], 1}
+		}
+		for t := from; t < to; t++ {
+			a, b := float64(left.Rows+t-from), float64(right.Rows+to-1-t)
 			switch {
-			case last < 0 && t == len(trace):
-				trace[u], depth[u] = 0, never
-			case last < 0:
-				trace[u], depth[u] = trace[t], 2*b
-			case t == len(trace):
-				trace[u], depth[u] = trace[last], 2*a
+			case left.Rows == 0 && right.Rows == 0:
+				trace[t], depth[t] = 0, never
+			case left.Rows == 0:
+				trace[t], depth[t] = right.Value, 2*b
+			case right.Rows == 0:
+				trace[t], depth[t] = left.Value, 2*a
 			default:
-				trace[u], depth[u] = (b*trace[last]+a*trace[t])/(a+b), 2*a*b/(a+b)
+				trace[t], depth[t] = (b*left.Value+a*right.Value)/(a+b), 2*a*b/(a+b)
 			}
 		}
-		last = t
+		from = to
 	}
 }
 
@@ -122,7 +145,14 @@ func (s Stretch) lines() (traces, depth regime.Matrix) {
 	kernel.Copy(traces, s.Traces)
 	for r := range s.segments() {
 		for c := range traces.Rows {
-			drawLines(traces.Row(c)[r.From:r.To], depth.Row(c)[r.From:r.To])
+			var before, after Reading
+			if s.Beyond != nil && r.From == 0 {
+				before = s.Beyond[c][0]
+			}
+			if s.Beyond != nil && r.To == s.Rows() {
+				after = s.Beyond[c][1]
+			}
+			drawLines(traces.Row(c)[r.From:r.To], depth.Row(c)[r.From:r.To], before, after)
 		}
 	}
 	return traces, depth

@@ -42,7 +42,13 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 		default:
 			return nil
 		}
-		for _, g := range heldOut[f].hear(x.holed, brief{adapt: x.adapt, variance: true, everyone: true}).gaps {
+		h := heldOut[f].hear(x.holed, brief{adapt: x.adapt, variance: true, everyone: true})
+		// In a strange zone the weights are overruled, so it must not shape them.
+		zones := h.doubts()
+		for _, g := range h.gaps {
+			if d, c := zones.at(&g), l.Answers[g.answer].Channel; c < len(d) && d[c].line > 0.5 {
+				continue
+			}
 			if truth := x.truth.Traces.At(l.Answers[g.answer].Channel, int(g.row)); !math.IsNaN(truth) {
 				found[i] = append(found[i], trial{g, truth, f*groupsInFold + int(g.row)*groupsInFold/x.truth.Rows()})
 			}

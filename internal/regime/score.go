@@ -152,6 +152,20 @@ func (f *Field) sum(w *Window, ranges []Range, surprise []float64) Sums {
 	return a.finish()
 }
 
+// Weights returns how much each row counts in the sums: 1 for a usual row, and
+// next to nothing for a jump.
+func (f *Field) Weights(w *Window) []float64 {
+	s, weights := newScorer(f, w), make([]float64, w.Rows())
+	for first, n := range s.blocks(Range{To: w.Rows()}) {
+		for i := range n {
+			for _, c := range s.claim(first, i) {
+				weights[first+i] += c.weight
+			}
+		}
+	}
+	return weights
+}
+
 // blocks scores a range of rows a block at a time, and yields each block's
 // first row and length.
 func (s *scorer) blocks(rows Range) iter.Seq2[int, int] {

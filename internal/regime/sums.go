@@ -120,13 +120,17 @@ func (a *accumulator) finish() Sums {
 // A Range is the rows From up to, but without, To.
 type Range struct{ From, To int }
 
-// Sum returns the sums of a single unit that takes, with weight 1, every row
-// in the range whose context is whole.
-func (s *Stack) Sum(w *Window, rows Range) Sums {
+// Sum returns the sums of a single unit that takes every row in the range whose
+// context is whole. Nil weights are all 1.
+func (s *Stack) Sum(w *Window, rows Range, weights []float64) Sums {
 	a := newAccumulator(s, 1, w)
 	for t := rows.From; t < rows.To; t++ {
-		if int(w.Age[t]) >= s.Span() {
+		switch {
+		case int(w.Age[t]) < s.Span():
+		case weights == nil:
 			a.add(0, t, 1)
+		default:
+			a.add(0, t, weights[t])
 		}
 	}
 	return a.finish()

@@ -90,7 +90,7 @@ func Describe(readings []float64, hints Hints) Profile {
 	return p
 }
 
-// Largest is the size above which a reading counts as missing: its square
+// Largest is the size above which a reading is wild in any case: its square
 // could not be summed.
 const Largest = 1e140
 
