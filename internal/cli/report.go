@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/depth"
 	"github.com/noether/noether/internal/archive"
 	"github.com/noether/noether/internal/report"
 	"github.com/noether/noether/scene"
@@ -79,6 +80,8 @@ func (o *reportOptions) page(cmd *cobra.Command, args []string) (report.Page, er
 		return reportRelations(cmd.Context(), path)
 	case transport.FileKind:
 		return reportTransport(path)
+	case depth.FileKind:
+		return reportDepth(path)
 	case scene.Kind:
 		return reportScene(path)
 	}

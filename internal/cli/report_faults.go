@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/noether/noether"
@@ -43,11 +42,13 @@ func (f *reportFindings) faults() reportFaults {
 
 func reportLength(e noether.Event) int { return e.EndRow - e.StartRow + 1 }
 
-// when names a row as the traces' axis does.
+// when names a row by its time, or else as the log does.
 func (r reportFaults) when(row int, at time.Time) string {
 	if r.survey.First.IsZero() || at.IsZero() {
-		if label, err := r.log.Label(row); err == nil {
-			return strings.TrimSpace(label.Text + " " + label.Device)
+		if label, err := r.log.Label(row); err == nil && label.Device != "" {
+			return label.Text + " (" + label.Device + ")"
+		} else if err == nil {
+			return label.Text
 		}
 		return fmt.Sprintf("row %d", row+1)
 	}
@@ -78,10 +79,10 @@ func (r reportFaults) answer() string {
 func (r reportFaults) card() report.Card {
 	card := report.Card{Label: "Faulty", Value: "No sensor", Tone: report.Good}
 	if len(r.events) == 0 {
-		card.Text = []string{"Every reading agrees with the other sensors and with its own past."}
-		return card
+		card.Text = []string{"No reading is contradicted by the other sensors or by its own past."}
+	} else {
+		card.Tone = report.Fair
 	}
-	card.Tone = report.Fair
 	if len(r.suspects) > 0 {
 		var named []string
 		for _, name := range r.suspects {
@@ -98,6 +99,15 @@ func (r reportFaults) card() report.Card {
 	}
 	if others != nil {
 		card.Text = append(card.Text, "The log has "+reportList(others, 2)+".")
+	}
+	var unknown []string
+	for _, s := range r.filled.Sensors {
+		if s.Unlearned && s.Missing < r.survey.Rows {
+			unknown = append(unknown, s.Name)
+		}
+	}
+	if unknown != nil {
+		card.Text = append(card.Text, "Not checked, being unknown to the model: "+reportList(unknown, 3)+".")
 	}
 	return card
 }

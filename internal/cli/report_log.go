@@ -28,6 +28,7 @@ type reportFindings struct {
 	filled  *noether.FillSummary
 	events  []noether.Event
 	network *report.Network
+	scores  report.Section
 }
 
 func (o *reportOptions) logPage(cmd *cobra.Command, args []string) (report.Page, error) {
@@ -77,6 +78,10 @@ func (f *reportFindings) gather(ctx context.Context, tracking noether.TrackerCon
 		f.network, err = report.NewNetwork(ctx, f.model, f.survey)
 		return err
 	})
+	group.Go(func() error {
+		f.scores = f.accuracy(ctx)
+		return ctx.Err()
+	})
 	return group.Wait()
 }
 
@@ -111,7 +116,7 @@ func (f *reportFindings) page() (report.Page, error) {
 	if gaps.missing > 0 {
 		page.Sections = append(page.Sections, gaps.section())
 	}
-	page.Sections = append(page.Sections, reportNetwork(f.model, f.network, true))
+	page.Sections = append(page.Sections, reportNetwork(f.model, f.network, true), f.scores)
 	if notes := f.log.Notes(); len(notes) > 0 {
 		page.Sections = append(page.Sections, report.Section{ID: "reading", Title: "How the log was read", Notes: f.withoutFolders(notes)})
 	}
@@ -167,24 +172,29 @@ func (f *reportFindings) traceSection() (report.Section, error) {
 		if events[s.Name] > 0 {
 			parts = append(parts, counted(events[s.Name], "fault"))
 		}
-		if s.Virtual {
+		switch {
+		case s.Unlearned && s.Missing == f.survey.Rows:
+			parts = append(parts, "no readings")
+		case s.Unlearned:
+			parts = append(parts, "unknown to the model, so neither filled nor checked")
+		case s.Virtual:
 			parts = append(parts, "not in the log, so wholly estimated")
-		} else if s.Filled > 0 {
+		case s.Filled > 0:
 			parts = append(parts, grouped(s.Filled)+" filled")
 		}
 		remarks = append(remarks, report.Remark{Text: strings.Join(parts, " · "), Urgency: events[s.Name]*f.survey.Rows + s.Missing})
 	}
 	if left := f.traces.Annotate(remarks); left > 0 {
-		section.Notes = append(section.Notes, fmt.Sprintf("%s left out; --sensors picks others.", counted(left, "sensor")))
+		section.Notes = append(section.Notes, fmt.Sprintf("The page has no room for the last %s; --sensors picks others.", counted(left, "sensor")))
 	}
 	if f.traces.Stride > 1 {
 		section.Notes = append(section.Notes, fmt.Sprintf(
-			"To keep the page small, every %s are drawn as their lowest and highest value, so no spike is lost.", counted(f.traces.Stride, "row")))
+			"To keep the page small, every %s are drawn as their lowest and highest value, so no spike is lost. A report of a shorter stretch shows every row.", counted(f.traces.Stride, "row")))
 	}
 	if !f.survey.First.IsZero() {
 		section.Notes = append(section.Notes, "Times that have a zone are shown in UTC.")
 	}
-	if devices := len(f.log.Describe().Devices); devices < 2 || len(f.survey.Starts) > mostDevices {
+	if len(f.log.Describe().Devices) < 2 || len(f.survey.Starts) > mostDevices {
 		return section, nil
 	}
 	last := ""

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/noether/noether/depth"
 	"github.com/noether/noether/internal/report"
 	"github.com/noether/noether/scene"
 	"github.com/noether/noether/transport"
@@ -44,6 +45,20 @@ func reportTransport(path string) (report.Page, error) {
 	}
 	page.Sections = append(page.Sections, conserved)
 	return page, nil
+}
+
+func reportDepth(path string) (report.Page, error) {
+	model, err := depth.Open(path)
+	if err != nil {
+		return report.Page{}, err
+	}
+	info := model.Info()
+	section, err := reportOperators(model.Transport(), transport.Info{Operators: info.Operators}, "x", "y", "depth")
+	section.Notes = info.Notes
+	return report.Page{
+		Kind: "Operators in depth", Subtitle: "Learned from " + counted(info.Clips, "clip") + " of flat views", Sections: []report.Section{section},
+		Answer: fmt.Sprintf("%s They are known to about %s°.", reportExplains(info.Operators, info.Explained, "motion"), rounded(info.Doubt, 2)),
+	}, err
 }
 
 func reportExplains(operators []transport.Operator, share float64, what string) string {

@@ -40,8 +40,8 @@ func reportRelations(ctx context.Context, path string) (report.Page, error) {
 		}
 	}
 	if tried != nil {
-		page.Answer += fmt.Sprintf(" If a sensor dies, the others can stand in for it to within a third of its spread in %s of %s.",
-			grouped(len(replaceable)), counted(len(tried), "case"))
+		page.Answer += fmt.Sprintf(" Of %s, %s can be rebuilt from the others alone, with an error under a third of their spread.",
+			counted(len(tried), "sensor"), grouped(len(replaceable)))
 	}
 	return page, nil
 }
@@ -66,7 +66,7 @@ func reportNetwork(model *noether.Model, network *report.Network, withLog bool) 
 	}
 	section.Text = []string{"Choose a link in the graph or from the list. The thicker it is, the more its two sensors tell about each other; a strength of 1 is an exact relation."}
 	if d.Method == noether.Auto {
-		note := "The model uses many sensors at once, and their past. The graph shows each sensor's closest relations"
+		note := "The model uses many sensors at once. The graph shows each sensor's closest relations"
 		if withLog {
 			note += ", and each link's figures come from a pairwise network learned on just those two sensors"
 		}

@@ -132,16 +132,16 @@ func (p Pair) Hebbian() figure.Figure {
 
 // Tuning draws some of the tuning curves of one end's population.
 func (p Pair) Tuning(e End) figure.Figure {
-	const mostCurves = 16
+	const mostCurves = 20
 	population := p.Network.Population(e.Column)
 	curves := figure.Line{Name: "Tuning curve", Ink: figure.Blue, Thin: true}
 	units := figure.Dots{Name: "Preferred value", Ink: figure.Orange, Bold: true}
 	every := (population.Len() + mostCurves - 1) / mostCurves
 	for i, w := range population.Preferred() {
-		units.X, units.Y = append(units.X, e.raw(w)), append(units.Y, 0)
 		if i%every != every/2 {
 			continue
 		}
+		units.X, units.Y = append(units.X, e.raw(w)), append(units.Y, population.Tuning(i, w)/e.Scale)
 		for _, z := range []float64{-3, -2.2, -1.6, -0.7, -0.35, 0, 0.35, 0.7, 1.6, 2.2, 3, math.NaN()} {
 			v := w + z*population.Widths()[i]
 			curves.X, curves.Y = append(curves.X, e.raw(v)), append(curves.Y, population.Tuning(i, v)/e.Scale)
@@ -150,6 +150,6 @@ func (p Pair) Tuning(e End) figure.Figure {
 	return figure.Plot{
 		Title: "Tuning curves of " + e.Label, Marks: []figure.Mark{curves, units},
 		X: figure.Axis{Label: e.Label}, Y: figure.Axis{Label: "Response"},
-		Caption: fmt.Sprintf("%d of the %d units. They crowd and sharpen where values are common.", len(curves.X)/12, population.Len()),
+		Caption: fmt.Sprintf("%d of the %d units. They crowd and sharpen where values are common.", len(units.X), population.Len()),
 	}.Draw()
 }

@@ -41,13 +41,7 @@ type Link struct {
 // survey is not nil. It returns nil if there are none.
 func NewNetwork(ctx context.Context, model *noether.Model, survey *Survey) (*Network, error) {
 	d := drawer{model, model.Describe().Sensors, survey}
-	pairs := d.relatedPairs()
-	links := make([]Link, len(pairs))
-	err := parallel.Try(ctx, len(pairs), func(_, k int) (err error) {
-		links[k], err = d.link(ctx, pairs[k][0], pairs[k][1])
-		return err
-	})
-	links = slices.DeleteFunc(links, func(l Link) bool { return l.Figures == nil })
+	links, err := d.links(ctx)
 	if err != nil || len(links) == 0 {
 		return nil, err
 	}
@@ -127,17 +121,35 @@ func (d drawer) relatedPairs() [][2]int {
 	return pairs
 }
 
+// links draws the model's relations, with sensors in place of nodes.
+func (d drawer) links(ctx context.Context) ([]Link, error) {
+	pairs := d.relatedPairs()
+	links := make([]Link, len(pairs))
+	err := parallel.Try(ctx, len(pairs), func(_, k int) (err error) {
+		links[k], err = d.link(ctx, pairs[k][0], pairs[k][1])
+		return err
+	})
+	var bare []*Link
+	for k := range links {
+		if links[k].Figures == nil {
+			bare = append(bare, &links[k])
+		}
+	}
+	if err == nil && bare != nil {
+		err = d.probe(ctx, bare)
+	}
+	return slices.DeleteFunc(links, func(l Link) bool { return l.Figures == nil }), err
+}
+
+// link has no figures if neither the model nor the log gives a pairwise link.
 func (d drawer) link(ctx context.Context, a, b int) (Link, error) {
 	link := Link{Edge: figure.Edge{A: a, B: b}}
 	pair, found := d.ownPair(a, b)
 	if !found {
 		var err error
-		if pair, found, err = d.learnPair(ctx, a, b); err != nil {
+		if pair, found, err = d.learnPair(ctx, a, b); !found {
 			return link, err
 		}
-	}
-	if !found {
-		return d.probe(ctx, a, b)
 	}
 	link.Strength, link.Figures = pair.Strength(), pair.oriented().Figures()
 	return link, nil

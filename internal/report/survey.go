@@ -20,6 +20,7 @@ type Survey struct {
 	src     series.Source
 	layout  series.Layout
 	rising  bool // the rows have times that never run backwards
+	dated   bool // the rows have dates, in whatever order
 	missing []int
 	sample  []float64 // whole rows
 }
@@ -35,6 +36,9 @@ func NewSurvey(ctx context.Context, src series.Source) (*Survey, error) {
 	var first, last int64
 	err := src.Scan(ctx, func(b series.Block) error {
 		s.rising = s.rising && b.Times != nil
+		if s.Rows == 0 && len(b.Times) > 0 {
+			first, last = b.Times[0], b.Times[0]
+		}
 		for i := range b.Rows {
 			row := b.Values[i*width:][:width]
 			for j, x := range row {
@@ -51,9 +55,6 @@ func NewSurvey(ctx context.Context, src series.Source) (*Survey, error) {
 				s.Absent += b.Absent[i]
 			}
 			if s.rising {
-				if s.Rows == 0 {
-					first, last = b.Times[i], b.Times[i]
-				}
 				s.rising, last = b.Times[i] >= last, b.Times[i]
 			}
 			s.Rows++
@@ -62,7 +63,7 @@ func NewSurvey(ctx context.Context, src series.Source) (*Survey, error) {
 	})
 	s.rising = s.rising && last > first
 	// Times that start this near to 1970 count from the start of a run.
-	if s.rising && time.Duration(first).Abs() > 365*24*time.Hour {
+	if s.dated = time.Duration(first).Abs() > 365*24*time.Hour; s.dated && s.rising {
 		s.First, s.Last = time.Unix(0, first).UTC(), time.Unix(0, last).UTC()
 	}
 	return s, err

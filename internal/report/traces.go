@@ -35,8 +35,10 @@ type Traces struct {
 
 // traceData is what the page's script reads.
 type traceData struct {
-	Axis    string        `json:"axis"` // time (Unix ms), seconds or row
-	X       []float64     `json:"x"`    // where each bucket starts
+	Axis    string        `json:"axis"`  // time (Unix ms), seconds or row
+	X       []float64     `json:"x"`     // where each bucket starts
+	Times   []int64       `json:"times"` // of the buckets in Unix ms, if an axis of rows has them
+	Pace    int64         `json:"pace"`  // usual ms between rows
 	End     float64       `json:"end"`
 	Step    float64       `json:"step"` // between rows
 	Stride  int           `json:"stride"`
@@ -127,7 +129,7 @@ func (t *Traces) mostBuckets() int {
 
 // size is the most that the traces can take up in the page.
 func (t *Traces) size() int {
-	const axisBytes, floatBytes = 24, 4
+	const axisBytes, floatBytes = 26, 4
 	buckets, perRibbon, bytes := t.mostBuckets(), min(t.Stride, 2), 0
 	for _, c := range t.columns {
 		missing := t.survey.Rows
@@ -167,11 +169,15 @@ func (t *Traces) layOut(ctx context.Context) error {
 					d.Breaks = append(d.Breaks, len(t.starts))
 				}
 				t.starts, d.X = append(t.starts, row), append(d.X, d.End)
+				if s.dated && !s.rising {
+					d.Times = append(d.Times, b.Times[i]/1e6)
+				}
 			}
 			row++
 		}
 		return nil
 	})
+	d.Pace = s.layout.Step.Milliseconds()
 	if d.Stride, d.Step = t.Stride, 1; err == nil && s.rising {
 		d.Step = cmp.Or(float64(s.layout.Step)/nanoseconds, (d.End-d.X[0])/float64(s.Rows), 1)
 	}
@@ -237,8 +243,8 @@ func (t *Traces) Annotate(remarks []Remark) (leftOut int) {
 // AllColumns stands for every column in [Traces.Mark].
 const AllColumns = -1
 
-// Mark shades the rows from first to last of a column, and
-// returns the number for [Cell.Event].
+// Mark shades the rows from first to last of a column, and returns the number
+// for [Cell.Event].
 func (t *Traces) Mark(column, first, last int, kind string) int {
 	to := t.data.X[t.bucketOf(last)] + float64(t.Stride-1)*t.data.Step
 	t.data.Events = append(t.data.Events, traceEvent{column, kind, t.data.X[t.bucketOf(first)], to})

@@ -172,8 +172,8 @@ function rangeInView(view, { measured, filled, interval }) {
     return [low, high];
   };
   const [low, high] = extremes(measured, filled);
-  if (low > high) return [0, 1];
+  if (low > high) return [null, null];
   const size = high - low || Math.abs(low) / 10 || 1;
   const [least, most] = extremes(interval);
-  return [Math.max(Math.min(low, least), low - size / 2) - 0.1 * size, Math.min(Math.max(high, most), high + size / 2) + 0.08 * size];
+  return [Math.max(Math.min(low, least), low - size / 2) - 0.1 * size, Math.min(Math.max(high, most), high + size / 2) + (view.devices.length ? 0.25 : 0.08) * size];
 }

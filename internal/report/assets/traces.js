@@ -1,10 +1,12 @@
 // The traces: one plot for each sensor, all on the same stretch of one axis.
 
+const [second, minute, day] = [1e3, 60e3, 86400e3];
+
 function setUpTraces() {
   const log = readData("trace-data");
   const firstShown = 12;
   const plotHeight = 128;
-  const axis = log.axis === "time" ? timeAxis(log) : numberAxis(log);
+  const axis = log.axis === "time" ? timeAxis(log) : log.times ? datedRowAxis(log, bucketAt) : numberAxis(log);
   const whole = { min: log.x[0], max: Math.max(log.end, log.x[0] + log.step) };
   const view = { x: log.x, stride: log.stride, breaks: new Set(log.breaks), devices: log.devices ?? [] };
   const events = log.events ?? [];
@@ -32,10 +34,11 @@ function setUpTraces() {
     const element = add(byId("trace-list"), "div", "trace");
     const header = add(element, "header", "");
     add(header, "h3", "", sensor.label).title = sensor.label;
+    const base = add(header, "span", "base");
     add(header, "span", "remark", sensor.remark);
     Object.assign(element, { tabIndex: 0, role: "group", ariaLabel: sensor.label });
     watcher.observe(element);
-    return { sensor, element, readout: add(header, "span", "readout"), holder: add(element, "div", "plot") };
+    return { sensor, element, base, readout: add(header, "span", "readout"), holder: add(element, "div", "plot") };
   }
 
   function newPlot(trace) {
@@ -45,7 +48,7 @@ function setUpTraces() {
     const options = {
       width: trace.holder.clientWidth,
       height: plotHeight,
-      padding: [6, 14, 0, 0],
+      padding: [6, 20, 0, 0],
       ms: 1,
       tzDate: (ms) => uPlot.tzDate(new Date(ms), "Etc/UTC"),
       legend: { show: false },
@@ -54,7 +57,7 @@ function setUpTraces() {
       series: [{}, { paths: () => null, points: { show: false } }],
       axes: [
         { ...style, size: 26, gap: 6, ...axis.options },
-        { ...style, size: 58, space: 24, values: (_, ticks) => ticks.map(spellTick) },
+        { ...style, size: 58, space: 24, values: (_, ticks) => labelValues(trace, ticks) },
       ],
       hooks: {
         draw: [(plot) => paintTrace(plot, view, ribbons, own, colours)],
@@ -66,6 +69,13 @@ function setUpTraces() {
     const plot = new uPlot(options, [[whole.min, whole.max], [0, 1]], trace.holder);
     plot.over.addEventListener("wheel", (event) => zoomByWheel(plot, event), { passive: false });
     return plot;
+  }
+
+  // Ticks that are too long for their margin count from a base beside the name.
+  function labelValues(trace, ticks) {
+    const fits = ticks.every((tick) => spellTick(tick).length <= 7);
+    trace.base.textContent = fits ? "" : `above ${spellTick(ticks[0])}`;
+    return fits ? ticks.map(spellTick) : ticks.map((tick) => `+${spellTick(Number((tick - ticks[0]).toPrecision(3)))}`);
   }
 
   function zoomToSelection(plot) {
@@ -109,7 +119,7 @@ function setUpTraces() {
   }
 
   function zoom(min, max) {
-    const size = Math.min(Math.max(max - min, 10 * log.stride * log.step), whole.max - whole.min);
+    const size = Math.min(Math.max(max - min, (log.stride === 1 ? 10 : 60 * log.stride) * log.step), whole.max - whole.min);
     view.min = Math.max(whole.min, Math.min((min + max - size) / 2, whole.max - size));
     view.max = view.min + size;
     view.first = bucketAt(view.min);
@@ -185,16 +195,25 @@ function readColours() {
   };
 }
 
+function spellTime(log, ms) {
+  const letters = log.pace >= day ? 10 : log.pace >= minute ? 16 : log.pace >= second ? 19 : 23;
+  return new Date(ms).toISOString().slice(0, letters).replace("T", " ");
+}
+
+// Devices follow one another, so their times repeat: rows are evenly spaced, and labelled by time.
+function datedRowAxis(log, bucketAt) {
+  const spell = (x) => spellTime(log, log.times[bucketAt(x)]);
+  return { options: { space: 150, values: (plot, ticks) => ticks.map((x) => (plot.width - plot.valToPos(x, "x") < 130 ? "" : spell(x))) }, spell };
+}
+
 function timeAxis(log) {
-  const [second, minute, day] = [1e3, 60e3, 86400e3];
-  const letters = log.step >= day ? 10 : log.step >= minute ? 16 : log.step >= second ? 19 : 23;
   const formats = [[365 * day, "{YYYY}"], [28 * day, "{MMM} {YYYY}"], [day, "{D} {MMM}"], [minute, "{HH}:{mm}"], [second, "{HH}:{mm}:{ss}"], [0, "{mm}:{ss}.{fff}"]];
   const values = (_, ticks, __, ___, increment) =>
     ticks.map((ms) => {
       const [, format] = formats.find(([least]) => Math.max(increment, ms % day === 0 ? day : 0) >= least);
       return uPlot.fmtDate(format)(uPlot.tzDate(new Date(ms), "Etc/UTC"));
     });
-  return { options: { space: 76, values }, spell: (ms) => new Date(ms).toISOString().slice(0, letters).replace("T", " ") };
+  return { options: { space: 76, values }, spell: (ms) => spellTime(log, ms) };
 }
 
 function numberAxis(log) {
@@ -202,7 +221,7 @@ function numberAxis(log) {
   const number = (x) => x.toLocaleString("en", { maximumFractionDigits: decimals });
   const spell = (x) => (log.axis === "row" ? `row ${number(x)}` : `${number(x)} s`);
   const incrs = Array.from({ length: 15 }, (_, k) => [1, 2, 5].map((m) => Number(`${m}e${k - decimals}`))).flat();
-  return { options: { space: 96, incrs, values: (_, ticks) => ticks.map(spell) }, spell };
+  return { options: { space: 72, incrs, values: (_, ticks) => ticks.map(spell) }, spell };
 }
 
 function spellValue(value, decimals) {
@@ -211,7 +230,7 @@ function spellValue(value, decimals) {
 }
 
 function spellTick(value) {
-  const plain = String(Number(value.toPrecision(10)));
+  const plain = String(Number(value.toPrecision(14)));
   const short = Number(plain).toExponential().replace("e+", "e");
   return (plain.length > 6 && short.length < plain.length ? short : plain).replace(/^-/, "−");
 }

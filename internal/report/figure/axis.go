@@ -41,7 +41,7 @@ func (a Axis) over(s span) span {
 		return span{a.Min, a.Max}
 	case !finite(s.size()):
 		return span{0, 1}
-	case s.size() <= 1e-12*math.Abs(s.low):
+	case s.size() <= 1e-12*math.Abs(s.low)+1e-150:
 		return s.resized(max(1, math.Abs(s.low)/10))
 	}
 	return s.resized(1.06 * s.size())

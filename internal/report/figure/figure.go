@@ -120,7 +120,8 @@ func shorten(text string, width float64) string {
 	return string(letters[:room/2]) + "…" + string(letters[len(letters)-(room-1)/2:])
 }
 
-func finite(x float64) bool { return x-x == 0 }
+// finite also rules out values whose products would overflow.
+func finite(x float64) bool { return math.Abs(x) < 1e150 }
 
 // Steps returns n values in equal steps from first to last.
 func Steps(first, last float64, n int) []float64 {

@@ -87,7 +87,7 @@ func (a *Axis) counting(n int) span {
 func (h Heat) colours() (span, color.Palette) {
 	values := emptySpan()
 	values.cover(mat.DenseCopyOf(h.Values).RawMatrix().Data...)
-	if !(values.size() > 0) {
+	if !(values.size() > 1e-12*math.Abs(values.low)+1e-150) {
 		values = Axis{}.over(values)
 	}
 	if h.Signed {

@@ -12,7 +12,6 @@ type Plot struct {
 	X, Y           Axis
 	Marks          []Mark
 	Equal          bool // a unit is as long on both axes
-	Wide           bool // as wide as two plots
 }
 
 // A Mark is something that a plot shows.
@@ -29,9 +28,6 @@ type frame struct{ left, top, right, bottom float64 }
 // Draw makes the figure.
 func (p Plot) Draw() Figure {
 	f := Figure{Title: p.Title, Caption: p.Caption, Width: plotWidth, Height: plotHeight}
-	if p.Wide {
-		f.Width *= 2
-	}
 	xs, ys := emptySpan(), emptySpan()
 	for _, m := range p.Marks {
 		m.cover(&xs, &ys)

@@ -40,7 +40,9 @@ func (s Space) Draw() Figure {
 	var axes path
 	for k, label := range s.Labels {
 		var tip [3]float64
-		tip[k] = 1.2
+		tip[k] = 1
+		across, down := project(tip[0], tip[1], tip[2])
+		tip[k] = 1.15 * radius / math.Hypot(across-plotWidth/2, down-plotHeight/2) // so that the label clears the paths
 		x0, y0 := project(-tip[0], -tip[1], -tip[2])
 		x1, y1 := project(tip[0], tip[1], tip[2])
 		axes.segment(x0, y0, x1, y1)
