@@ -14,20 +14,20 @@ import (
 
 // A census sums up the records of a file.
 type census struct {
-	shapes      stamp.Shape // of any stamp
-	unzoned     bool        // a stamp has no zone
-	timed       int         // rows with a time
-	firstShort  *spot       // a row with fewer cells than the header
-	short       int
-	firstOther  *spot // a record of text among or below the rows
-	others      int
-	badTime     *spot // a record with readings and no readable time
-	rowAfterBad bool  // which is therefore not a footer
-	emptyTail   int   // rows at the end that have nothing in them
+	shapes     stamp.Shape // of any stamp
+	unzoned    bool        // a stamp has no zone
+	timed      int         // rows with a time
+	firstShort *spot       // a row with fewer cells than the header
+	short      int
+	firstOther *spot // a record of text among or below the rows
+	others     int
+	badTime    *spot // a record with readings and no readable time
+	brokenTime bool  // and which is no footer
+	emptyTail  int   // rows at the end that have nothing in them
 }
 
 func (c *census) merge(next *census, piece chunk) {
-	c.rowAfterBad = c.rowAfterBad || next.rowAfterBad || c.badTime != nil && piece.rows > 0
+	c.brokenTime = c.brokenTime || next.brokenTime || c.badTime != nil && piece.rows > 0
 	c.shapes, c.unzoned = c.shapes|next.shapes, c.unzoned || next.unzoned
 	c.timed, c.short, c.others = c.timed+next.timed, c.short+next.short, c.others+next.others
 	c.firstShort = earlier(c.firstShort, next.firstShort, piece)
@@ -84,6 +84,9 @@ func (r *parser) admit() bool {
 				found.badTime = r.here(r.clock.columns[0].index)
 				found.badTime.text = r.clock.text(&r.records)
 			}
+			if text := found.badTime.text; text != "" && text[0]-'0' <= 9 && r.hasReading() {
+				found.brokenTime = true
+			}
 			r.skipText()
 			return false
 		}
@@ -91,7 +94,7 @@ func (r *parser) admit() bool {
 	if cells != width && !r.admitRagged() {
 		return false
 	}
-	found.emptyTail, found.rowAfterBad = 0, found.badTime != nil
+	found.emptyTail, found.brokenTime = 0, found.badTime != nil
 	if timed {
 		if r.times = append(r.times, when.Unix()); when.Wall != stamp.None {
 			found.timed++
@@ -102,12 +105,17 @@ func (r *parser) admit() bool {
 	return true
 }
 
+// sparsest is the most cells that short rows may stand for, for each byte of them.
+const sparsest = 50
+
 func (r *parser) admitRagged() bool {
 	cells, width := len(r.records.Cells), len(r.columns)
 	last := r.records.Next == len(r.records.Text) && r.piece.offset+int64(r.piece.size) == r.source.Text.Size()
 	switch {
 	case cells > width && r.contentEnd() > width:
 		r.broken = &fault{*r.here(width), fmt.Sprintf("the row has %d cells, but the table has %s", r.contentEnd(), count(width, "column"))}
+	case (r.piece.rows+1)*width > sparsest*max(r.piece.size, 1<<16):
+		r.broken = &fault{*r.here(cells), fmt.Sprintf("the rows have far fewer cells than the table's %d columns", width)}
 	case cells < width && r.head.Dialect.Delimiter == delim.Blanks && !last:
 		r.broken = &fault{*r.here(cells), fmt.Sprintf("the row has %s of %d, and blanks do not show which are missing", count(cells, "cell"), width)}
 	case cells < width && r.source.Names == nil && r.head.Names[cells] != "":

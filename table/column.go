@@ -92,6 +92,7 @@ func (r reading) parse(text []byte, gaps *userGaps) (cell.Number, cell.Kind) {
 type evidence struct {
 	reading
 	points, commas int
+	hundreds       bool   // a whole number of three digits is there
 	doubtful       string // a number that depends on the decimal mark
 }
 
@@ -108,6 +109,7 @@ func weigh(examples []string) evidence {
 				n, kind = cell.Parse([]byte(text), '.')
 			}
 		}
+		e.hundreds = e.hundreds || kind == cell.Numeric && n.Digits == 3 && n.Decimals == 0
 		if kinds[kind]++; kind != cell.Numeric || !strings.ContainsAny(text, ".,") {
 			continue
 		}
@@ -154,9 +156,7 @@ func (p *part) decideReadings() (changed bool) {
 			e.mark = ','
 		default:
 			e.mark = '.'
-			// A workbook's own numbers have points, beside text that has commas.
-			open := points+commas == 0 && strings.Contains(e.doubtful, ",") || commas > 0 && e.points == 0 && e.doubtful != "" && p.source.Format == format.Workbook
-			if open && p.doubt == nil && c.role != ignored {
+			if p.leavesOpen(e, points, commas) && p.doubt == nil && c.role != ignored {
 				p.doubt = &spot{column: j, text: e.doubtful}
 			}
 		}
@@ -167,6 +167,18 @@ func (p *part) decideReadings() (changed bool) {
 		c.reading = e.reading
 	}
 	return changed
+}
+
+// leavesOpen tells whether a decimal point would be a mere guess for a column.
+func (p *part) leavesOpen(e evidence, points, commas int) bool {
+	switch {
+	case e.doubtful == "" || e.points > 0:
+		return false
+	case commas > 0: // a workbook's own numbers have points, beside text that has commas
+		return p.source.Format == format.Workbook
+	}
+	// 987 beside 1.234, in a file with semicolons, looks like thousands.
+	return points == 0 && (strings.Contains(e.doubtful, ",") || e.hundreds && p.head.Dialect.Delimiter == ';')
 }
 
 // precision is how finely the column's readings are written.

@@ -142,7 +142,7 @@ func (p *part) findStamps() bool {
 		// A date alone may stand beside a finer time.
 		first := append(dates, hours...)[0]
 		if variety(first.examples) < len(first.examples) || len(dates) == 0 {
-			if p.findCount() && !k.guessed || p.findCalendar() && len(k.columns) > 3 {
+			if p.findCount() && !k.guessed && k.columns[0] != first || p.findCalendar() && len(k.columns) > 3 {
 				return true
 			}
 		}

@@ -1,10 +1,12 @@
 package table_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -143,4 +145,23 @@ func TestParquetKeepsItsTypes(t *testing.T) {
 	must(t, err)
 	origin, _ := opened.Lookup("origin")
 	equal(t, origin, "here")
+}
+
+func TestDamagedSheetIsNotCutShort(t *testing.T) {
+	sound := rewrite(t, openText(t, "a\n1\n7\n3\n4\n", table.Options{}), table.Output{Path: "x.xlsx"}, nan)
+	archive, err := zip.NewReader(strings.NewReader(sound), int64(len(sound)))
+	must(t, err)
+	var damaged strings.Builder
+	packer := zip.NewWriter(&damaged)
+	for _, entry := range archive.File {
+		content, err := fs.ReadFile(archive, entry.Name)
+		must(t, err)
+		w, err := packer.Create(entry.Name)
+		must(t, err)
+		_, err = w.Write(bytes.ReplaceAll(content, []byte("<v>7"), []byte("<v>&")))
+		must(t, err)
+	}
+	must(t, packer.Close())
+	_, err = tryText(damaged.String(), table.Options{})
+	contains(t, fmt.Sprint(err), "sheet Sheet1 is damaged near row 3 of 5")
 }

@@ -26,7 +26,7 @@ func Open(ctx context.Context, paths []string, opts Options) (*Log, error) {
 
 func (l *Log) open(ctx context.Context, paths []string, opts *Options) error {
 	for file, path := range paths {
-		p, err := openPart(ctx, path, file, opts)
+		p, err := openPart(ctx, path, file, len(paths), opts)
 		if err != nil {
 			return err
 		}
@@ -36,6 +36,9 @@ func (l *Log) open(ctx context.Context, paths []string, opts *Options) error {
 		}
 		if err := p.findShape(ctx); err != nil {
 			return err
+		}
+		if len(paths) > 1 {
+			p.forgetSample()
 		}
 	}
 	if err := agreeOnDates(ctx, l.files); err != nil {

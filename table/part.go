@@ -27,12 +27,13 @@ type part struct {
 	doubt   *spot // a number whose decimal mark nothing settles
 	notes   []string
 
-	rows   int
-	chunks []chunk
-	stored []*column   // the columns that have a place in values
-	values spool.Spool // row after row
-	times  spool.Spool // one for each row, if there is a clock
-	census census
+	rows       int
+	lastFilled int // the last column that is not empty
+	chunks     []chunk
+	stored     []*column   // the columns that have a place in values
+	values     spool.Spool // row after row
+	times      spool.Spool // one for each row, if there is a clock
+	census     census
 
 	long        *longForm
 	plain       bool // it is no log, and may have rows of any kind
@@ -51,12 +52,13 @@ type chunk struct {
 }
 
 // openPart reads the top of a file and names its columns.
-func openPart(ctx context.Context, path string, file int, opts *Options) (*part, error) {
-	source, err := format.Open(ctx, path, format.Options{Sheet: opts.Sheet, Encoding: opts.Encoding, Stdin: opts.Stdin})
+func openPart(ctx context.Context, path string, file, files int, opts *Options) (*part, error) {
+	source, err := format.Open(ctx, path, format.Options{Sheet: opts.Sheet, Encoding: opts.Encoding, Stdin: opts.Stdin, OneOfMany: files > 1})
 	if err != nil {
 		return nil, err
 	}
 	p := &part{source: source, file: file, opts: opts, notes: source.Notes, missing: parseUserGaps(opts.Missing)}
+	p.values.Small = files > 1
 	layout := sniff.Options{Dialect: delim.CSV, Header: opts.Header, Names: source.Names}
 	if source.Format == format.Delimited {
 		layout.Dialect = delim.Dialect{Delimiter: opts.Delimiter}
@@ -124,6 +126,14 @@ func (p *part) sampled(j int) []string {
 		}
 	}
 	return cells
+}
+
+// forgetSample frees the memory of all but the first example of each column.
+func (p *part) forgetSample() {
+	p.head.Sample, p.head.Above = nil, slices.Clone(p.head.Above)
+	for _, c := range p.columns {
+		c.examples = slices.Clone(c.examples[:min(len(c.examples), 1)])
+	}
 }
 
 // lookup finds a column by its name or number, or returns nil.

@@ -25,7 +25,7 @@ type Plain struct {
 // ReadPlain reads a file, or standard input for "-". Only the options about the
 // format and the header count.
 func ReadPlain(ctx context.Context, path string, opts Options) (*Plain, error) {
-	p, err := openPart(ctx, path, 0, &opts)
+	p, err := openPart(ctx, path, 0, 1, &opts)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (p *part) read(ctx context.Context) error {
 	if err := p.settleDates(ctx); err != nil {
 		return err
 	}
-	if bad := p.census.badTime; bad != nil && (p.census.rowAfterBad || p.rows == 0) {
+	if bad := p.census.badTime; bad != nil && (p.census.brokenTime || p.rows == 0) {
 		return p.errorAt(*bad, "%q is not a time (--time names another column, or none)", bad.text)
 	}
 	if p.rows == 0 {
@@ -35,6 +35,11 @@ func (p *part) read(ctx context.Context) error {
 	}
 	if p.census.timed == 0 {
 		p.clock = clock{}
+	}
+	for j, c := range p.columns {
+		if len(c.examples) > 0 || c.readings() > 0 {
+			p.lastFilled = j
+		}
 	}
 	for _, c := range p.columns {
 		if c.role == undecided {
@@ -126,7 +131,7 @@ func (p *part) judge(c *column) role {
 	case c.forced:
 		return sensor
 	case readings+strays+t.kinds[cell.Infinite] == 0:
-		if !c.named && (p.head.NameRow >= 0 || !slices.ContainsFunc(p.columns[c.index:], func(later *column) bool { return len(later.examples) > 0 || later.readings() > 0 })) {
+		if !c.named && (p.head.NameRow >= 0 || c.index > p.lastFilled) {
 			return padding
 		}
 		if isNamed(c.name, remarkWords) || isIDName(c.name) && !strings.EqualFold(c.name, "no") {

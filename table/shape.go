@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // A longForm names the columns of a log that has a row for each single reading.
@@ -78,15 +79,15 @@ func (p *part) findKeys(ctx context.Context, value *column) error {
 		return nil
 	}
 	// Columns named like a device come first.
-	slices.SortStableFunc(candidates, func(a, b *column) int { return deviceRank(a) - deviceRank(b) })
+	slices.SortStableFunc(candidates, func(a, b *column) int { return p.deviceRank(a) - p.deviceRank(b) })
 	clashes, err := p.clashes(ctx, nil)
 	for _, c := range candidates[:min(len(candidates), 6)] {
-		named := deviceRank(c) == 0
+		named := p.deviceRank(c) == 0
 		if err != nil || !named && clashes == 0 {
 			break
 		}
 		as := device
-		if !named && len(p.withRole(tag)) == 0 && len(p.withRole(sensor)) == 1 && !p.withRole(sensor)[0].forced && p.opts.Tag == "" {
+		if (!named || isKeyName(c.name, tagWords)) && len(p.clock.columns) > 0 && len(p.withRole(tag)) == 0 && len(p.withRole(sensor)) == 1 && !p.withRole(sensor)[0].forced && p.opts.Tag == "" {
 			as = tag
 		} else if p.opts.By != "" || len(p.withRole(device)) > 0 {
 			continue
@@ -105,7 +106,10 @@ func (p *part) findKeys(ctx context.Context, value *column) error {
 	return err
 }
 
-func deviceRank(c *column) int {
+func (p *part) deviceRank(c *column) int {
+	if len(p.clock.columns) > 0 && len(p.withRole(tag)) == 0 && (isKeyName(c.name, []string{"sensor", "probe", "tag"}) || strings.EqualFold(c.name, "id")) {
+		return 0
+	}
 	if isKeyName(c.name, deviceWords) && (c.role != prose || !isNamed(c.name, unitWords)) {
 		return 0
 	}

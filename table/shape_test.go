@@ -23,6 +23,10 @@ func TestDevicesAndLongForm(t *testing.T) {
 			name: "numbered devices", text: dated("time,station,a\n@01:00,1,1\n@02:00,1,3\n@01:00,2,5\n@02:00,2,7\n"),
 			want: "a every 1h0m0s: 1; 3; | 5; 7",
 		},
+		{
+			name: "devices polled in turn", text: dated("time,sensor,a,b\n@01:00:01,p,1,2\n@01:00:02,q,3,4\n@01:01:01,p,5,6\n@01:01:02,q,7,8\n"),
+			want: "a,b every 1m0s: 1 2; 5 6; | 3 4; 7 8",
+		},
 		{name: "by", text: "k,a\n1,1\n2,3\n1,5\n", opts: table.Options{By: "k"}, want: "a: 1; 5; | 3"},
 		{name: "a room's temperature", text: dated("time,room\n@01:00,20\n@02:00,21\n@03:00,20\n@04:00,21\n"), want: "room every 1h0m0s: 20; 21; 20; 21"},
 		{name: "a unit of measure", text: "a,unit\n1,m\n3,m\n5,cm\n7,cm\n", want: "a: 1; 3; 5; 7"},

@@ -33,8 +33,12 @@ func (m *member) rivals(other *member) bool {
 		return false
 	}
 	equal, unequal, shared := 0, 0, false
+	theirs := make(map[[2]string]int, len(other.runs))
+	for k, b := range other.runs {
+		theirs[[2]string{b.device, b.tag}] = k
+	}
 	for _, a := range m.runs {
-		if k := slices.IndexFunc(other.runs, func(b run) bool { return b.device == a.device && b.tag == a.tag }); k >= 0 && equal+unequal < 200 {
+		if k, ok := theirs[[2]string{a.device, a.tag}]; ok && equal+unequal < 200 {
 			same, different := m.compare(a, other, other.runs[k])
 			equal, unequal, shared = equal+same, unequal+different, true
 		}

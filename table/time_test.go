@@ -97,6 +97,7 @@ func TestTimeOrder(t *testing.T) {
 		{name: "offsets", text: timed("time", on("2021-10-31", "02:00+02:00 02:00+01:00 03:00+01:00")...), want: "a every 1h0m0s: 0; 1; 4"},
 		{name: "over midnight", text: timed("time", "23:58", "23:59", "00:00", "00:01"), want: "a every 1m0s: 0; 1; 4; 9"},
 		{name: "date and hour", text: timed("day,hr", "2021-06-01,22", "2021-06-01,23", "2021-06-02,1"), want: "a every 1h0m0s: 0; 1; +1 4"},
+		{name: "digits and hour", text: timed("YYYYMMDD,HH", "20210601,23", "20210601,24", "20210602,1"), want: "a every 1h0m0s: 0; 1; 4"},
 		{name: "digits", text: timed("station_id,MESS_DATUM", "3,2021060123", "3,2021060200", "3,2021060201"), want: "a every 1h0m0s: 0; 1; 4"},
 		{name: "spaces", text: timed("Date/Time", "13 06 2021 00:00", "13 06 2021 00:10"), want: "a every 10m0s: 0; 1"},
 		{name: "Ts is a temperature", text: timed("Ts", "20.5", "21", "23"), want: "Ts,a: 20.5 0; 21 1; 23 4"},

@@ -47,9 +47,10 @@ var errTooLarge = errors.New("it unpacks to over 256 MB and over 200 times its s
 
 // Options choose what to read from a file.
 type Options struct {
-	Sheet    string
-	Encoding string
-	Stdin    io.Reader
+	Sheet     string
+	Encoding  string
+	Stdin     io.Reader
+	OneOfMany bool // keep little of it in memory
 }
 
 // A Source is an open file, seen as delimited text in UTF-8.
@@ -70,11 +71,12 @@ type Source struct {
 	marked    bool              // it has a byte-order mark
 	file      *os.File
 	spools    []*spool.Spool
+	oneOfMany bool
 }
 
 // Open opens a file, or standard input for "-". The content decides the format.
 func Open(ctx context.Context, path string, opts Options) (*Source, error) {
-	s := &Source{Name: path, Format: Delimited}
+	s := &Source{Name: path, Format: Delimited, oneOfMany: opts.OneOfMany}
 	s.extension, _ = extension(path)
 	if path == "-" {
 		s.Name = "standard input"
@@ -210,7 +212,7 @@ func (s *Source) Derive(name string, text *spool.Spool) *Source {
 
 // setText makes the text anew from what fill writes.
 func (s *Source) setText(fill func(io.Writer) error) error {
-	text := new(spool.Spool)
+	text := &spool.Spool{Small: s.oneOfMany}
 	s.spools = append(s.spools, text)
 	if err := fill(text); err != nil {
 		return err

@@ -133,7 +133,8 @@ func copySheet(ctx context.Context, w io.Writer, book *excelize.File, sheet stri
 	from1904 := properties.Date1904 != nil && *properties.Date1904
 	out, types := batch{w: w}, map[int]Type{}
 	var text []byte
-	for raw.Next() && ctx.Err() == nil {
+	read := 0
+	for ; raw.Next() && ctx.Err() == nil; read++ {
 		cells, err := raw.Columns(excelize.Options{RawCellValue: true})
 		var styled []string
 		if err == nil && filled < styledRows && shown.Next() {
@@ -166,6 +167,9 @@ func copySheet(ctx context.Context, w io.Writer, book *excelize.File, sheet stri
 		if err := out.flushIfFull(); err != nil {
 			return 0, 0, err
 		}
+	}
+	if last := lastRow(book, sheet); read < last && ctx.Err() == nil {
+		return 0, 0, fmt.Errorf("sheet %s is damaged near row %d of %d", sheet, read, last)
 	}
 	return width, filled, errors.Join(ctx.Err(), raw.Error(), out.Close())
 }

@@ -55,7 +55,7 @@ func fit(text []byte, dialect delim.Dialect) float64 {
 		if records.Index >= min(count/2, max(0, count-24)) {
 			records.Split()
 			records.Cells = records.Cells[:min(len(records.Cells), judgedCells)]
-			if cells := records.Strings(); filled(cells) > 0 && !isComment(cells) {
+			if cells := records.Strings(); filled(cells) > 0 && !isComment(cells) && cells[0] != "#" {
 				rows = append(rows, Row{Cells: cells})
 			}
 		}

@@ -136,7 +136,11 @@ func readRows(text []byte, dialect delim.Dialect, most int) []Row {
 	for records.Reset(text, dialect); len(rows) < most && records.Scan(); {
 		records.Split()
 		records.Cells = records.Cells[:min(len(records.Cells), 10*delim.MaxColumns)]
-		rows = append(rows, Row{records.Strings(), int64(records.Start), int64(records.End), records.Index, records.Line})
+		cells := records.Strings()
+		if dialect.Delimiter == delim.Blanks && len(cells) > 1 && cells[0] == "#" {
+			cells = append([]string{"# " + cells[1]}, cells[2:]...)
+		}
+		rows = append(rows, Row{cells, int64(records.Start), int64(records.End), records.Index, records.Line})
 	}
 	return rows
 }
@@ -208,9 +212,15 @@ func filled(cells []string) int {
 	return n
 }
 
+// isComment tells a comment from a row that starts with #N/A, #12 or a column named #.
 func isComment(cells []string) bool {
-	return len(cells) > 0 && (strings.HasPrefix(cells[0], "#") || strings.HasPrefix(cells[0], "//") || strings.HasPrefix(cells[0], "% ")) &&
-		classify(cells[0]) != gap && classify(cells[0][1:]) != reading
+	if len(cells) == 0 {
+		return false
+	}
+	if rest, marked := strings.CutPrefix(cells[0], "#"); marked {
+		return strings.HasPrefix(rest, " ") || classify(cells[0]) != gap && classify(rest) != reading && (rest != "" || filled(cells) == 1)
+	}
+	return strings.HasPrefix(cells[0], "//") || strings.HasPrefix(cells[0], "% ")
 }
 
 // usualWidth is the commonest number of cells, and the larger of two that are as common.

@@ -113,8 +113,8 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 		}
 		return first, nil
 	}
-	h.Names = uncomment(rows[h.NameRow].Cells, b.width)
-	if len(h.Names) == b.width-1 && b.width > 1 && b.classes[b.width-1] != blank && (b.classes[1] == moment || b.classes[0] == word || startsAtOne(rows[first:])) {
+	h.Names = uncomment(rows[h.NameRow].Cells)
+	if len(h.Names) == b.width-1 && b.width > 1 && b.classes[b.width-1] != blank && (b.classes[1] == moment && !namesTime(h.Names[1:]) || b.classes[0] == word || startsAtOne(rows[first:])) {
 		h.Names = append([]string{""}, h.Names...) // a date before the time, or row names as R writes them
 	}
 	if h.Width = len(h.Names); h.Width < b.width && !slices.ContainsFunc(b.classes[h.Width:], func(c class) bool { return c != blank }) {
@@ -131,7 +131,7 @@ func (h *Head) findHeader(rows []Row, line int) (int, error) {
 		if _, values := b.weigh(rows[i].Cells); values > 0 && b.unitShare(rows[i].Cells) < 0.5 && !isComment(rows[i].Cells) {
 			return i, nil
 		}
-		if cells := uncomment(rows[i].Cells, b.width); h.UnitRow < 0 && filled(cells) > 0 && len(cells) >= len(h.Names)-1 && !isRule(cells) {
+		if cells := uncomment(rows[i].Cells); h.UnitRow < 0 && filled(cells) > 0 && len(cells) >= len(h.Names)-1 && !isRule(cells) {
 			h.UnitRow, h.Units = i, cleanUnits(cells)
 		}
 		if words, _ := b.weigh(rows[i].Cells); words > 0 || i == h.UnitRow || isRule(rows[i].Cells) {
@@ -174,7 +174,7 @@ func (b body) nameRow(above []Row) int {
 	}
 	best := -1
 	for i := len(above) - 1; i >= 0; i-- {
-		cells := uncomment(above[i].Cells, b.width)
+		cells := uncomment(above[i].Cells)
 		if !b.isNames(cells) || isRule(cells) || isComment(above[i].Cells) && (len(cells) != b.width || b.width == 1 && best >= 0) {
 			continue
 		}
@@ -182,7 +182,7 @@ func (b body) nameRow(above []Row) int {
 			best = i
 			continue
 		}
-		lower := uncomment(above[best].Cells, b.width)
+		lower := uncomment(above[best].Cells)
 		if isComment(above[i].Cells) && !isComment(above[best].Cells) {
 			continue
 		}
@@ -198,20 +198,21 @@ func (b body) nameRow(above []Row) int {
 }
 
 // uncomment takes the comment sign off a header such as "# time flow".
-func uncomment(cells []string, width int) []string {
-	if !isComment(cells) || cells[0] == "#" && len(cells) == width {
+func uncomment(cells []string) []string {
+	if !isComment(cells) {
 		return cells
 	}
-	first := strings.TrimLeft(cells[0], "#/% ")
-	if first == "" && len(cells) > width {
-		return cells[1:]
-	}
-	return append([]string{first}, cells[1:]...)
+	return append([]string{strings.TrimLeft(cells[0], "#/% ")}, cells[1:]...)
 }
 
 func distinct(cells []string) bool {
 	sorted := slices.DeleteFunc(slices.Sorted(slices.Values(cells)), func(text string) bool { return text == "" })
 	return len(slices.Compact(sorted)) == filled(cells)
+}
+
+// namesTime tells whether the first of names is that of a time.
+func namesTime(names []string) bool {
+	return len(names) > 0 && (strings.Contains(strings.ToLower(names[0]), "time") || strings.Contains(strings.ToLower(names[0]), "date"))
 }
 
 // startsAtOne tells whether the first column numbers the rows.

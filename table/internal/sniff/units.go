@@ -38,7 +38,7 @@ func (b body) unitShare(cells []string) float64 {
 		if text == "" || b.classes[j] == word || b.classes[j] == moment {
 			continue
 		}
-		if all++; IsUnit(text) || len(text) <= 10 && strings.Contains(text, "/") {
+		if all++; IsUnit(text) || len(text) <= 10 && strings.Contains(text, "/") || len(text) <= 3 && text[0]-'0' <= 9 && text[len(text)-1] >= 'a' {
 			units++
 		}
 	}

@@ -17,10 +17,20 @@ const (
 // A Spool is a growing run of bytes. The zero value is empty. Reads may run
 // beside each other, but not beside a write.
 type Spool struct {
-	pages [][]byte // the first memoryLimit bytes
+	// Small keeps little in memory, for a spool that is one of many. Set it before the first write.
+	Small bool
+
+	pages [][]byte // the first bytes, up to the limit
 	file  *os.File // the rest
 	named bool     // the system would not unlink the open file
 	size  int64
+}
+
+func (s *Spool) limit() int64 {
+	if s.Small {
+		return pageSize
+	}
+	return memoryLimit
 }
 
 // Size is the number of bytes written.
@@ -29,7 +39,7 @@ func (s *Spool) Size() int64 { return s.size }
 // Write appends p.
 func (s *Spool) Write(p []byte) (int, error) {
 	total := len(p)
-	for len(p) > 0 && s.size < memoryLimit {
+	for len(p) > 0 && s.size < s.limit() {
 		if s.size%pageSize == 0 {
 			room := pageSize
 			if s.size == 0 {
@@ -68,7 +78,7 @@ func (s *Spool) spill(p []byte) (int, error) {
 // ReadAt implements [io.ReaderAt].
 func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 	done := 0
-	for done < len(p) && offset >= 0 && offset < min(s.size, memoryLimit) {
+	for done < len(p) && offset >= 0 && offset < min(s.size, s.limit()) {
 		n := copy(p[done:], s.pages[offset/pageSize][offset%pageSize:])
 		done += n
 		offset += int64(n)
@@ -79,7 +89,7 @@ func (s *Spool) ReadAt(p []byte, offset int64) (int, error) {
 	if s.file == nil {
 		return done, io.EOF
 	}
-	n, err := s.file.ReadAt(p[done:], offset-memoryLimit)
+	n, err := s.file.ReadAt(p[done:], offset-s.limit())
 	return done + n, err
 }
 
@@ -91,7 +101,7 @@ func (s *Spool) Close() {
 			_ = os.Remove(s.file.Name())
 		}
 	}
-	*s = Spool{}
+	*s = Spool{Small: s.Small}
 }
 
 // A Word is a number of eight bytes.
