@@ -49,6 +49,10 @@ type Event struct {
 	// Ongoing says that the event had not ended with the last row seen.
 	Ongoing bool `json:"ongoing,omitempty"`
 
+	// Faded says that the reading never came back: the event ended only because
+	// by then the sensor could have wandered as far by itself.
+	Faded bool `json:"faded,omitempty"`
+
 	// Size is the reading less its estimate, in the sensor's unit: the mean of a
 	// bias, the last of a drift, the largest of a spike or a stuck reading, and
 	// the standard deviation of noise. For a Change it is the reading less the
@@ -66,7 +70,7 @@ func (m *Model) event(e monitor.Event) Event {
 		Kind: eventKinds[e.Kind], Sensor: m.names[e.Sensor],
 		StartRow: int(e.Start.Row), AlarmRow: int(e.Alarm.Row), EndRow: int(e.End.Row),
 		Start: timeOf(e.Start), End: timeOf(e.End),
-		Size: e.Size, Unit: m.units[e.Sensor], Score: e.Score,
+		Size: e.Size, Unit: m.units[e.Sensor], Score: e.Score, Faded: e.Faded,
 	}
 	if e.Rival >= 0 {
 		event.Rival = m.names[e.Rival]

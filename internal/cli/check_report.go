@@ -74,6 +74,8 @@ func (r *checkReport) print(w io.Writer) error {
 		end := e.End
 		if e.Ongoing {
 			end = "(ongoing)"
+		} else if e.Faded {
+			end += " or later"
 		}
 		sensor, size, evidence := e.describe()
 		line(e.Device, e.Start, end, sensor, string(e.Kind), size, evidence)

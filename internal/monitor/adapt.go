@@ -32,14 +32,50 @@ func (t *Tracker) teaches(c int) bool {
 	return t.cells[c].read && !t.result.Blamed[j] && (t.cells[c].used || t.findings[j].rival >= 0)
 }
 
-// adaptLaws takes a Newton step on each law's squared residual, with the
-// history's precision for a Hessian, so that every weight has the same half-life.
+// learning divides what a tracker adapts of a panel: the additions to each
+// law's weights of [1, members], and the members' covariance and its inverse.
+func (p *panel) learning(numbers []float64) (weights, cov, precision matrix) {
+	d := len(p.members)
+	n := p.owned * (1 + d)
+	return kernel.Wrap(p.owned, 1+d, numbers), kernel.Wrap(d, d, numbers[n:]), kernel.Wrap(d, d, numbers[n+d*d:])
+}
+
+func (p *panel) newLearning() []float64 {
+	d := len(p.members)
+	numbers := make([]float64, p.owned*(1+d)+2*d*d)
+	_, _, precision := p.learning(numbers)
+	kernel.Copy(precision, p.still.pull.View(0, 0, d, d))
+	return numbers
+}
+
+// track moves the covariance towards the row's. A tenth of the history's
+// stays in it, so that a plant at rest cannot make it singular.
+func (t *Tracker) track(p *panel, cov, precision matrix, offset []float64) {
+	const every, kept = 16, 0.1
+	// Only the part beyond the history's is stored, so that it starts at zero.
+	for k, x := range offset {
+		row, usual := cov.Row(k)[:k+1], p.cov.Row(k)
+		for l := range row {
+			row[l] += t.rate * (x*offset[l] - (1-kept)*usual[l] - row[l])
+		}
+	}
+	if t.stream.Now.Row%every == 0 {
+		copy(precision.Data, cov.Data)
+		kernel.Axpy(precision.Data, 1, p.cov.Data)
+		if !kernel.Invert(precision) {
+			kernel.Copy(precision, p.still.pull.View(0, 0, cov.Rows, cov.Rows))
+		}
+	}
+}
+
+// adaptLaws takes a Newton step on each law's squared residual, which gives
+// every weight the same half-life.
 func (t *Tracker) adaptLaws(index int) {
 	m, s := t.model, &t.solver
 	p := &m.panels[index]
 	d := len(p.members)
 	centre, offset, pull, direction := s.input[:d], s.errors[:d], s.pull[:d], s.lost[:d]
-	precision := p.still.pull.View(0, 0, d, d)
+	learned, cov, precision := p.learning(t.learned[index])
 	for k, c := range p.members {
 		if t.result.Blamed[m.owner[c]] && t.cells[c].used {
 			return // blamed too late to be left out of this row
@@ -47,89 +83,37 @@ func (t *Tracker) adaptLaws(index int) {
 		centre[k] = t.channels[c].Centre
 		offset[k] = t.cells[c].linear - centre[k]
 	}
+	t.track(p, cov, precision, offset)
+	// Each Schur complement leaves the precision of the members that remain.
+	remaining := kernel.Wrap(d, d, s.factor)
+	copy(remaining.Data, precision.Data)
+	for k, c := range p.members {
+		if !t.teaches(c) {
+			copy(pull, remaining.Row(k))
+			for l, x := range pull {
+				kernel.Axpy(remaining.Row(l), -x/pull[k], pull)
+			}
+		}
+	}
+	precision = remaining
 	kernel.MulVec(pull, precision, offset)
 	for i, c := range p.members[:p.owned] {
 		cell := &t.cells[c]
 		if !t.teaches(c) || cell.doubt > square(m.norms[c].Scatter)/4 {
 			continue
 		}
-		// The precision of the inputs alone is the Schur complement of member i.
 		copy(direction, pull)
 		kernel.Axpy(direction, -pull[i]/precision.At(i, i), precision.Row(i))
 		for k, input := range p.members {
-			if m.owner[input] == m.owner[c] || !t.teaches(input) {
+			if k == i || !t.teaches(input) || m.sensors[m.owner[c]].Turn > 0 {
 				direction[k] = 0
 			}
 		}
 		leverage := math.Abs(kernel.Dot(direction, offset))
 		step := t.rate * (cell.reading - cell.law)
-		slopes := step / (1 + leverage/float64(4*d) + t.rate*leverage)
-		weights := t.learned[index][i*(1+d):][:1+d]
+		slopes := step / (1 + t.rate*leverage)
+		weights := learned.Row(i)
 		weights[0] += step - slopes*kernel.Dot(direction, centre)
 		kernel.Axpy(weights[1:], slopes, direction)
-	}
-}
-
-// Accept takes the present behaviour of sensor j for its normal: the offset,
-// gain or noise that its open event has shown. It ends and returns that event,
-// and reports false if there is none. The sensor may be either side of a dispute.
-func (t *Tracker) Accept(j int) (Event, bool) {
-	m, s := t.model, &t.sensors[j]
-	holder := j
-	for k := range t.sensors {
-		if e := &t.sensors[k].Episode; s.Episode.Rows == 0 && e.Disputed > 0 && int(e.Rival) == j {
-			holder = k
-		}
-	}
-	e := &t.sensors[holder].Episode
-	if e.Rows == 0 {
-		return Event{}, false
-	}
-	event := e.event(holder)
-	switch sums := &e.Errors; {
-	case holder != j:
-		s.Offset += t.channels[m.first[j]].Level * m.sensors[j].Scale * s.Gain
-	case sums.N >= 20 && square(sums.XE) > 0.7*sums.XX*sums.EE && sums.XE > -0.9*sums.XX && m.sensors[j].Turn == 0:
-		slope := sums.XE / sums.XX
-		s.Gain, s.Offset = s.Gain*(1+slope), s.Offset*(1+slope)+sums.E-slope*sums.X
-	case event.Kind == Drift:
-		s.Offset += event.Size
-	case event.Kind == Noise:
-		t.tolerate(j, square(event.Size/(m.sensors[j].Scale*s.Gain)))
-	case event.Kind != Stuck:
-		s.Offset += sums.E
-	}
-	*e, s.Held, s.Run, s.Detached, t.sensors[holder].Held = episode{}, 0, 0, false, 0
-	for c := m.first[j]; c < m.first[j+1]; c++ {
-		t.channels[c].Energy, t.channels[c].Gap = 1, 0
-		t.channels[c].Age = max(t.channels[c].Age, lags+1)
-		t.channels[c].Variance = 1
-		t.restartMeans(c)
-		for _, e := range m.readers[c] {
-			if t.sensors[m.owner[e.channel]].Held == 0 {
-				t.restartMeans(e.channel)
-			}
-		}
-	}
-	return event, true
-}
-
-func (t *Tracker) restartMeans(c int) {
-	state := &t.channels[c]
-	state.Last, state.Fast, state.Level, state.Base, state.Seen, state.Return = 0, 0, 0, 0, 0, 0
-}
-
-// tolerate widens the scales of sensor j, and of all that read it, for added noise.
-func (t *Tracker) tolerate(j int, variance float64) {
-	m := t.model
-	widen := func(c int, variance float64) {
-		t.channels[c].Tolerance += variance / square(m.norms[c].Surprise) * 2
-		t.channels[c].Slack += variance / square(m.norms[c].Scatter)
-	}
-	for c := m.first[j]; c < m.first[j+1]; c++ {
-		widen(c, variance)
-		for _, e := range m.readers[c] {
-			widen(e.channel, variance*max(square(e.slope), square(e.pull)))
-		}
 	}
 }

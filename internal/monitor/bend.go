@@ -31,13 +31,29 @@ func (b *bend) at(members []float64) float64 {
 	return members[b.a] * members[b.b]
 }
 
-// addSlopes adds the gradient of weight times the bend.
-func (b *bend) addSlopes(slopes, members []float64, weight float64) {
-	if b.b != noFactor {
-		slopes[b.a] += weight * members[b.b]
-		slopes[b.b] += weight * members[b.a]
-	} else if members[b.a] > b.knot {
-		slopes[b.a] += weight
+// A lean is a bend's part in the slope of a law along one member.
+type lean struct {
+	law, by      int // by is the member whose value sets the slope
+	weight, knot float64
+	hinge        bool
+}
+
+func (l *lean) slope(by float64) float64 {
+	switch {
+	case !l.hinge:
+		return l.weight * by
+	case by > l.knot:
+		return l.weight
+	}
+	return 0
+}
+
+// slopesOn writes the slope of each law along member k, at the given members.
+func (p *panel) slopesOn(slopes []float64, k int, members []float64) {
+	copy(slopes, p.weights.Row(k))
+	leans := p.leans[k]
+	for i := range leans {
+		slopes[leans[i].law] += leans[i].slope(members[leans[i].by])
 	}
 }
 

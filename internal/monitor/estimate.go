@@ -10,17 +10,6 @@ import (
 // normal90 is half of a unit Gaussian's 90% interval.
 const normal90 = 1.645
 
-// Rates of the running means, per row.
-var (
-	fastRate  = 1 / 6.0
-	levelRate = 1 / 16.0
-	baseRate  = 1 / 100.0
-	blendRate = 1 / 200.0
-	widthRate = 0.04
-	kAge      = 1.0
-	kAgeN     = 16.0
-)
-
 // estimate fills the cells that are not used, and rates those that are.
 func (t *Tracker) estimate() {
 	m := t.model
@@ -30,146 +19,166 @@ func (t *Tracker) estimate() {
 	for i := range m.panels {
 		t.applyLaws(i)
 	}
-	for c := range t.cells {
-		t.blend(c)
+	cells, fresh := t.cells, t.stream.Unbroken == 0
+	for i := range cells {
+		cells[i].blend(fresh)
 	}
 }
 
 // applyLaws evaluates a panel's laws on the row as the fields completed it.
 func (t *Tracker) applyLaws(index int) {
-	p := &t.model.panels[index]
+	const trusted = 0.35 // of a channel's range, on either side of its middle
+	p, s, cells := &t.model.panels[index], &t.solver, t.cells
 	d := len(p.members)
-	present, laws, filled := t.solver.input[:p.laws.Cols], t.solver.errors[:p.owned], t.solver.unknowns[:0]
+	present, laws, unsure := s.input[:p.laws.Cols], s.errors[:p.owned], s.unknowns[:0]
 	present[0] = 1
-	members := present[1 : 1+d]
+	members, variances := present[1:1+d], s.lost[:d]
 	for k, c := range p.members {
-		members[k] = t.cells[c].linear
-		if !t.cells[c].used {
-			filled = append(filled, k)
+		cell := &cells[c]
+		members[k] = cell.linear
+		if !cell.used {
+			unsure, variances[k] = append(unsure, k), cell.variance
+			continue
+		}
+		// A curve is a guess where the history has few rows, or none.
+		span := cell.state.High - cell.state.Low
+		if excess := math.Abs(cell.linear-cell.state.Low-span/2) - trusted*span; excess > 0 && len(p.bends) > 0 {
+			unsure, variances[k] = append(unsure, k), square(excess/2)
 		}
 	}
 	p.bend(present)
 	kernel.MulVec(laws, p.laws, present)
-	bends, slopes := p.bends, t.solver.pull[:d]
+	if t.learned != nil {
+		added := s.pull[:p.owned]
+		kernel.MulVec(added, kernel.Wrap(p.owned, 1+d, t.learned[index]), present[:1+d])
+		kernel.Axpy(laws, 1, added)
+	}
 	for i, c := range p.members[:p.owned] {
-		cell := &t.cells[c]
-		cell.law, cell.doubt = laws[i], 0
-		if t.learned != nil {
-			cell.law += kernel.Dot(t.learned[index][i*(1+d):][:1+d], present[:1+d])
-		}
-		if len(filled) == 0 {
+		cell := &cells[c]
+		cell.law, cell.doubt, cell.guess = laws[i], 0, 0
+	}
+	slopes := s.pull[:p.owned]
+	for _, k := range unsure {
+		p.slopesOn(slopes, k, members)
+		straight, variance := p.straight.Row(k), variances[k]
+		if !cells[p.members[k]].used {
+			for i, slope := range slopes {
+				cells[p.members[i]].doubt += slope * slope * variance
+			}
 			continue
 		}
-		weights := p.laws.Row(i)
-		copy(slopes, weights[1:])
-		for ; len(bends) > 0 && bends[0].target == i; bends = bends[1:] {
-			bends[0].addSlopes(slopes, members, weights[len(weights)-len(bends)])
-		}
-		for _, k := range filled {
-			cell.doubt += square(slopes[k]) * t.cells[p.members[k]].variance
+		for i, slope := range slopes {
+			cells[p.members[i]].guess += square(slope-straight[i]) * variance
 		}
 	}
 }
 
-// blend joins the field's estimate of channel c and its law's. The law counts
-// less as its inputs are in doubt, and more as the channel's past grows stale.
-func (t *Tracker) blend(c int) {
-	cell, state, n := &t.cells[c], &t.channels[c], &t.model.norms[c]
-	lawful := cell.law + state.Base + n.Memory*state.Last
-	share := 0.0
-	if state.Cross >= state.Contrast {
-		share = 1
-	} else if state.Cross > 0 {
-		share = state.Cross / state.Contrast
-	}
-	if !cell.used {
-		trust := cell.variance / (cell.variance + cell.doubt)
-		share += (1 - share) * kAge * float64(state.Age) / (float64(state.Age) + kAgeN)
-		cell.value = cell.linear + share*trust*(lawful-cell.linear)
+// blend joins the field's estimate and the law's. The law counts less as its
+// inputs are in doubt, and more as the channel's own past grows stale.
+func (c *cell) blend(fresh bool) {
+	const staleRows = 32
+	state, n := c.state, c.norm
+	lawful := c.law + state.Base + n.Memory*state.Last
+	share := within(state.Cross/(state.Contrast+1e-30), 0, 1)
+	if !c.used {
+		trust := c.variance / (c.variance + c.doubt)
+		share += (1 - share) * float64(state.Age) / float64(state.Age+staleRows)
 		// Left to itself a forecast can run away, so it stays near what was seen.
-		slack := (state.High - state.Low) / 8
-		cell.value = min(max(cell.value, min(state.Low, state.Mean, state.Anchor)-slack), max(state.High, state.Mean, state.Anchor)+slack)
-		cell.margin = math.Sqrt(cell.variance * (1 - trust*n.Gain))
-		cell.residual, cell.surprise = 0, 0
+		low, high, span := least(state.Low, state.Anchor), most(state.High, state.Anchor), state.High-state.Low
+		linear := within(c.linear, low-span/8, high+span/8)
+		c.value = linear + share*trust*(within(lawful, low-span/2, high+span/2)-linear)
+		c.margin = math.Sqrt(c.variance * (1 - trust*n.Gain))
+		c.residual, c.surprise = 0, 0
 		return
 	}
-	variance := square(n.Surprise) * state.Tolerance
-	doubt := cell.doubt
-	if state.Age > 0 || t.stream.Unbroken == 0 {
+	variance, doubt := square(n.Surprise)*state.Tolerance, c.doubt+c.guess
+	if state.Age > 0 || fresh {
 		doubt += square(n.Scatter * n.Memory)
 	}
 	if doubt > 0 {
-		own := variance / (1 - n.Gain)
-		share *= own / (own + doubt)
-		variance += square(share) * doubt
+		trust := variance / (variance + doubt*(1-n.Gain))
+		variance += square(share) * trust * doubt
+		share *= trust
 	}
-	cell.value, cell.share = cell.reading, share
-	cell.residual = (1-share)*cell.excess + share*(cell.reading-lawful)
-	cell.surprise = ((1-share)*cell.excess*cell.damping + share*(cell.reading-lawful)) / math.Sqrt(variance)
+	c.value, c.share = c.reading, share
+	c.residual = (1-share)*c.excess + share*(c.reading-lawful)
+	c.surprise = ((1-share)*c.excess*c.damping + share*(c.reading-lawful)) / math.Sqrt(variance)
 }
 
 func ageClass(age int64) int { return min(bits.Len64(uint64(age)), ageClasses-1) }
 
-// halfWidth is half the 90% interval of a channel that is not used.
-func (t *Tracker) halfWidth(c int) float64 {
-	state, n := &t.channels[c], &t.model.norms[c]
-	half := t.cells[c].margin * state.Width * n.Reach[ageClass(state.Age)]
-	return max(half, n.Wander*math.Sqrt(min(float64(state.Age)/neverRead, 1)))
+// halfWidth is half the 90% interval of a cell that is not used. In time it
+// covers all that the law's residual has wandered.
+func (c *cell) halfWidth() float64 {
+	half := c.margin * c.state.Width * c.norm.Reach[ageClass(c.state.Age)]
+	return most(half, 1.2*c.norm.Wander*math.Sqrt(least(float64(c.state.Age)/neverRead, 1)))
 }
 
 // advance makes the present row the past.
 func (t *Tracker) advance() {
-	fresh := t.stream.Unbroken == 0
-	for c := range t.cells {
-		cell, state := &t.cells[c], &t.channels[c]
+	cells, fresh := t.cells, t.stream.Unbroken == 0
+	for i := range cells {
+		c, state := &cells[i], cells[i].state
 		switch {
 		case fresh:
-			state.Past, state.Settling = steady(cell.value), lags
+			state.Past, state.Settling = steady(c.value), lags
 		case state.Age == 1:
-			state.Past[0] += cell.revision
+			state.Past[0] += c.revision
 		case state.Age > 1:
-			for l, shape := range pastShape {
-				state.Past[l] += shape * cell.revision
+			for l, shape := range &pastShape {
+				state.Past[l] += shape * c.revision
 			}
 		}
-		remember(&state.Past, cell.value)
-		if !cell.used {
-			state.Age, state.Variance = state.Age+1, min(max(cell.variance, square(leastSpread)), 4)
-			state.Last *= t.model.norms[c].Memory
-			if fresh {
-				state.Age = max(state.Age, lags)
-			}
+		remember(&state.Past, c.value)
+		if c.used {
+			c.follow(fresh)
 			continue
 		}
-		t.follow(c)
-		state.Settling = max(state.Settling-1, 0)
-		if state.Age > lags {
-			state.Settling = lags - 1
+		state.Age, state.Variance = state.Age+1, most(c.variance, square(leastSpread))
+		if !c.read {
+			state.Variance = least(state.Variance, 4)
 		}
-		state.Age, state.Anchor = 0, cell.reading
+		if fresh {
+			state.Age = max(state.Age, lags)
+		}
+		state.Last = settle(state.Last * c.norm.Memory)
 	}
 	t.stream.Unbroken++
 }
 
 // follow moves the running means of a channel whose reading was used.
-func (t *Tracker) follow(c int) {
-	cell, state, n := &t.cells[c], &t.channels[c], &t.model.norms[c]
-	deviation := cell.reading - cell.law - state.Base
-	if state.Age == 0 && t.stream.Unbroken > 0 {
-		// The blend's weights minimise the recent squared error.
-		contrast := cell.excess - (deviation - n.Memory*state.Last)
-		rate := blendRate / (1 + square(cell.surprise)/16 + cell.doubt/square(n.Surprise))
-		state.Cross += rate * (cell.excess*contrast - state.Cross)
+func (c *cell) follow(fresh bool) {
+	const blendRate, baseRate, widthRate = 1.0 / 200, 1.0 / 200, 0.04
+	state, n := c.state, c.norm
+	deviation := c.reading - c.law - state.Base
+	blendWeight, baseWeight := 1+square(c.surprise)/16, 1.0
+	if c.doubt > 0 { // a residual that filled inputs have shaped says little
+		blendWeight += c.doubt / square(n.Surprise)
+		baseWeight = square(n.Scatter) / (square(n.Scatter) + c.doubt)
+	}
+	if state.Age == 0 && !fresh {
+		// Cross/Contrast is the law's share that minimises the recent squared error.
+		contrast, rate := c.excess-(deviation-n.Memory*state.Last), blendRate/blendWeight
+		state.Cross += rate * (c.excess*contrast - state.Cross)
 		state.Contrast += rate * (contrast*contrast - state.Contrast)
 	}
-	if math.Abs(cell.surprise) > state.Width {
+	// Width rests where one surprise in ten exceeds it.
+	if math.Abs(c.surprise) > state.Width {
 		state.Width *= 1 + 0.9*widthRate
 	} else if state.Width > 0.05 {
 		state.Width *= 1 - 0.1*widthRate
 	}
-	// A residual that filled inputs have shaped says little about the law.
-	weight := 1 / (1 + cell.doubt/square(n.Scatter))
-	state.Seen += weight
-	step := weight * max(baseRate, 1/(state.Seen+8)) * deviation
+	rate := baseRate
+	if state.Seen < 1/baseRate {
+		state.Seen += baseWeight
+		rate = most(rate, 1/(state.Seen+8))
+	}
+	step := baseWeight * rate * deviation
 	state.Base, state.Last = state.Base+step, deviation-step
+
+	state.Settling = max(state.Settling-1, 0)
+	if state.Age > lags {
+		state.Settling = lags - 1
+	}
+	state.Age, state.Anchor = 0, c.reading
 }

@@ -29,18 +29,23 @@ type Event struct {
 	// standard deviation of noise.
 	Size  float64
 	Score float64 // the highest
+	// Faded says that the reading never came back: the event ended only because
+	// by then the sensor could have wandered as far by itself.
+	Faded bool
 }
 
-// quietRows without an alarm end an event.
+// quietRows without an alarm end a spike, and three times as many a longer event.
 const quietRows = 8
 
 // An episode gathers the rows of one sensor's event.
 type episode struct {
 	Rows, Quiet       int64
 	Start, Alarm, End Mark
-	Sure              bool  // more than the laws speak against the sensor
-	Jumped            bool  // it began with a jump
-	Stuck, Disputed   int64 // rows
+	Sure              bool    // more than the laws speak against the sensor
+	Jumped            bool    // it began with a jump
+	Returned          bool    // the reading was seen to come back
+	Reading           float64 // the latest
+	Stuck, Disputed   int64   // rows
 	Rival             int64
 	Score             float64
 	Errors            errorSums
@@ -76,8 +81,11 @@ func (e *episode) shape() (Kind, float64) {
 	if 4*e.Stuck > e.Rows {
 		return Stuck, s.Largest
 	}
-	if s.N == 0 || e.Jumped && (e.End.Row-e.Start.Row < 2 || square(s.Largest) > 0.6*s.Squares) {
+	if e.Jumped && (e.End.Row-e.Start.Row < 2 || square(s.Largest) > 0.6*s.Squares) {
 		return Spike, s.Largest
+	}
+	if s.N == 0 {
+		return Bias, 0
 	}
 	mean := s.Sum / s.N
 	variance := max(s.Squares/s.N-mean*mean, 0)
@@ -99,7 +107,7 @@ func (e *episode) shape() (Kind, float64) {
 func (e *episode) event(j int) Event {
 	event := Event{Sensor: j, Rival: -1, Start: e.Start, Alarm: e.Alarm, End: e.End, Score: e.Score}
 	event.Kind, event.Size = e.shape()
-	if 2*e.Disputed > e.Rows {
+	if 2*e.Disputed > e.Rows && !e.Sure {
 		event.Rival = int(e.Rival)
 	}
 	return event
@@ -110,13 +118,12 @@ type changeEpisode struct {
 	Rows, Quiet       int64
 	Start, Alarm, End Mark
 	Grave             bool // there was an upheaval
-	Early             bool // Start and Alarm are taken from sensors' episodes
 	Sensor            int64
 	Score, Size       float64
 }
 
 func (e *changeEpisode) event() Event {
-	return Event{Change, int(e.Sensor), -1, e.Start, e.Alarm, e.End, e.Size, e.Score}
+	return Event{Change, int(e.Sensor), -1, e.Start, e.Alarm, e.End, e.Size, e.Score, false}
 }
 
 // absorb takes over a sensor's episode, as a first sign of the change.
@@ -131,117 +138,4 @@ func (e *changeEpisode) absorb(sign *episode, now Mark) {
 		e.Start, e.Alarm = sign.Alarm, sign.Alarm
 	}
 	*sign = episode{}
-}
-
-// recordEpisodes enters the row in the open events, and closes those gone quiet.
-func (t *Tracker) recordEpisodes(row []float64) {
-	r := &t.result
-	for j := range t.sensors {
-		switch e := &t.sensors[j].Episode; {
-		case t.findings[j].causes != 0:
-			t.extend(j, row[j])
-		case e.Rows > 0 && known(row[j]):
-			if e.Quiet++; e.Quiet >= quietRows {
-				r.Ended, *e = append(r.Ended, e.event(j)), episode{}
-			}
-		}
-	}
-	switch e := &t.stream.Change; {
-	case r.Verdict == Changed || r.Alarm && t.stream.Upheaval == upheavalRows-1:
-		if e.Rows == 0 {
-			e.Start, e.Alarm = t.stream.Now, t.stream.Now
-		}
-		e.Rows, e.Quiet, e.End = e.Rows+1, 0, t.stream.Now
-		e.Grave = e.Grave || t.stream.Upheaval > 0
-		if j := r.Suspect; r.Score > e.Score && r.Verdict == Changed {
-			e.Score, e.Sensor, e.Size = r.Score, int64(j), t.departure(j, row[j])
-		}
-	case e.Rows == 0:
-	case r.Alarm && !e.Grave && e.Rows < establishedRows:
-		*e = changeEpisode{} // it was the first sign of a sensor's fault
-	default:
-		if e.Quiet++; e.Quiet >= upheavalRows {
-			r.Ended, *e = append(r.Ended, e.event()), changeEpisode{}
-		}
-	}
-}
-
-// departure is how far a reading lies from the centre of the history.
-func (t *Tracker) departure(j int, reading float64) float64 {
-	if p := &t.model.sensors[j]; known(reading) {
-		return p.Difference(reading, p.Centre)
-	}
-	return 0
-}
-
-func (t *Tracker) extend(j int, reading float64) {
-	m, f, s, now := t.model, &t.findings[j], &t.sensors[j], t.stream.Now
-	e := &s.Episode
-	if e.Rows == 0 {
-		*e = episode{Start: t.onset(j), Alarm: now, End: now, Jumped: f.causes.has(spikeStat)}
-	}
-	e.Rows, e.Quiet, e.Score = e.Rows+1, 0, max(e.Score, t.result.Scores[j])
-	if f.causes.has(stuckStat) {
-		if e.Stuck++; e.Stuck == 1 && s.RunStart.Row <= e.Alarm.Row {
-			e.Start = s.RunStart
-		}
-	}
-	t.dismissEchoes(j)
-	if f.rival >= 0 {
-		e.Disputed, e.Rival = e.Disputed+1, int64(f.rival)
-	} else if f.causes&^lasting != 0 || f.plain {
-		e.Sure = true
-	}
-	if !(f.causes.has(spikeStat) || f.causes.has(stuckStat) || f.causes.has(noiseStat) && f.loud || f.causes&lasting != 0 && !f.back) {
-		return // only the running means still remember
-	}
-	expected := t.result.Expected[j]
-	if !e.Jumped || f.rival >= 0 {
-		// The past has followed the fault, so only the law can measure it.
-		var lawful [2]float64
-		for i, c := 0, m.first[j]; c < m.first[j+1]; i, c = i+1, c+1 {
-			lawful[i] = t.cells[c].law
-			if f.rival < 0 {
-				lawful[i] += t.channels[c].Base
-			}
-		}
-		expected = m.sensors[j].Decode(lawful[:])*s.Gain + s.Offset
-	}
-	miss := m.sensors[j].Difference(reading, expected)
-	if e.Errors.add(miss, expected); f.causes != only(noiseStat) || 4*square(miss)*e.Errors.N > e.Errors.Squares {
-		e.End = now
-	}
-}
-
-// dismissEchoes drops the brief, unproven episodes of sensors that read sensor
-// j and have fallen silent now that it is blamed.
-func (t *Tracker) dismissEchoes(j int) {
-	m := t.model
-	if t.sensors[j].Episode.Rows > quietRows {
-		return
-	}
-	for c := m.first[j]; c < m.first[j+1]; c++ {
-		for _, reader := range m.readers[c] {
-			k := m.owner[reader.channel]
-			if e := &t.sensors[k].Episode; !e.Sure && e.Rows < establishedRows && t.findings[k].causes == 0 {
-				*e = episode{}
-			}
-		}
-	}
-}
-
-// onset estimates when the fault just found in sensor j began.
-func (t *Tracker) onset(j int) Mark {
-	start, causes := t.stream.Now, t.findings[j].causes
-	if causes.has(spikeStat) {
-		return start
-	}
-	for c := t.model.first[j]; c < t.model.first[j+1]; c++ {
-		for stat := range stuckStat {
-			if calm := t.channels[c].Calm[stat]; causes.has(stat) && calm.Row < start.Row {
-				start = calm
-			}
-		}
-	}
-	return start
 }

@@ -151,6 +151,8 @@ func (p *panel) tuneField(held [folds]matrix, rest [folds]moments) {
 func (p *panel) solve(owner []int, ordered bool) {
 	m := momentsOf(p.sums, p.one())
 	p.centre = m.mean[p.one()+1:][:len(p.members)]
+	p.cov = kernel.New[float64](len(p.members), len(p.members))
+	kernel.Copy(p.cov, m.cov.View(p.one()+1, p.one()+1, p.cov.Rows, p.cov.Rows))
 	p.still = p.stillField(m)
 	p.moving = p.still
 	if ordered {

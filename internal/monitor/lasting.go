@@ -1,33 +1,52 @@
 package monitor
 
-import "math"
-
-var (
-	kWiden    = 200.0
-	kWiden2   = 30.0
-	kTCap     = 4.0
-	trendRate = 1 / 16.0
-	kEcho     = 0.7
-	kDoubt    = 0.5
-	kPlain    = 2.5
-	kExtra    = 0.3
-	kReturn   = 8.0
-	kRival    = 0.25
+import (
+	"math"
+	"slices"
 )
 
-// watchLasting finds bias and drift. The running means hold the laws'
-// residuals as the raw readings give them, so that blame is weighed afresh in
-// each row and an early mistake does not stick.
+// Rates of the running means, per row.
+const (
+	fastRate  = 1.0 / 6
+	levelRate = 1.0 / 14
+	trendRate = 1.0 / 24
+)
+
+// calm is the share of its limit below which a statistic looks healthy.
+const calm = 0.25
+
+// watchLasting finds bias and drift.
 func (t *Tracker) watchLasting() {
-	m, p := t.model, &t.pursuit
-	p.reset(false)
-	for c := range t.cells {
-		// Filled inputs shape a residual, so it then counts for less.
-		cell, base := &t.cells[c], t.channels[c].Base
-		p.left[c] = cell.reading - cell.law
-		if cell.doubt > 0 && cell.used {
-			p.left[c] = base + (p.left[c]-base)/(1+kDoubt*cell.doubt/square(m.norms[c].Scatter))
+	t.gatherResiduals()
+	outside := t.followMeans()
+	t.isolate(shiftStat, outside)
+	t.isolate(levelStat, outside)
+	t.watchTrends()
+	for i := range t.cells {
+		if c := &t.cells[i]; c.read && (c.finding.causes != 0 || c.finding.score > t.threshold/2) {
+			t.watchReturn(c)
+		} else if c.read {
+			c.state.Return = 0
 		}
+	}
+}
+
+// gatherResiduals leaves in each cell the residual of its law. While a sensor's
+// blame is open to doubt, the residuals are as its raw reading gives them, so
+// that the blame is weighed afresh in each row and a mistake does not stick.
+func (t *Tracker) gatherResiduals() {
+	cells, blamed := t.cells, false
+	for i := range cells {
+		c := &cells[i]
+		c.left = c.reading - c.law
+		if doubt := c.doubt + c.guess; doubt > 0 && c.used {
+			variance := square(c.norm.Scatter)
+			c.left = c.state.Base + (c.left-c.state.Base)*variance/(variance+doubt/2)
+		}
+		blamed = blamed || c.finding.causes|c.sensor.Held != 0 || c.sensor.Detached
+	}
+	if !blamed {
+		return
 	}
 	for j := range t.sensors {
 		s, f := &t.sensors[j], &t.findings[j]
@@ -37,263 +56,213 @@ func (t *Tracker) watchLasting() {
 			s.Detached = false
 		}
 	}
-	outside := 0.0
-	for c := range t.cells {
-		cell, state := &t.cells[c], &t.channels[c]
-		if cell.read && !cell.used && !t.sensors[m.owner[c]].Detached {
-			own := p.left[c]
-			t.assume(c, cell.linear-cell.reading)
-			p.left[c] = own
-		}
-		if cell.used {
-			state.Mean += fastRate * (cell.reading - state.Mean)
-		}
-		cell.stat[rangeStat] = max(state.Mean-state.High, state.Low-state.Mean, 0)
-		if cell.used && cell.stat[rangeStat] > 0 && m.sensors[m.owner[c]].Turn == 0 {
-			outside += square(cell.stat[rangeStat])
-			t.findings[m.owner[c]].beyond = cell.stat[rangeStat] / m.norms[c].Limit[rangeStat]
-		}
-	}
-	for c := range t.cells {
-		// The first row of a jump may be all of it, and is no evidence of a lasting fault.
-		j := m.owner[c]
-		if cell, state := &t.cells[c], &t.channels[c]; cell.read && (cell.used || t.sensors[j].Held != 0 || t.sensors[j].Episode.Rows > 0) {
-			state.Fast += fastRate * (p.left[c] - state.Fast)
-			state.Level += levelRate * (p.left[c] - state.Level)
-		}
-	}
-	for c := range t.cells {
-		cell, state := &t.cells[c], &t.channels[c]
-		state.Trend += trendRate * (clamp(cell.surprise, kTCap) - state.Trend)
-		cell.stat[trendStat] = math.Abs(state.Trend)
-		cell.stat[shiftStat], cell.stat[levelStat] = math.Abs(state.Fast-state.Base), math.Abs(state.Level)
-	}
-	t.isolate(shiftStat, outside > 0)
-	t.isolate(levelStat, outside > 0)
-	t.isolate(trendStat, false)
-	for c := range t.cells {
-		if f := &t.findings[m.owner[c]]; t.cells[c].read && (f.causes != 0 || f.score > 0.5*t.threshold) {
-			t.watchReturn(c)
-		} else if t.cells[c].read {
-			t.channels[c].Return = 0
+	for i := range cells {
+		if c := &cells[i]; c.read && !c.used && !c.sensor.Detached {
+			for k := range c.readers {
+				cells[c.readers[k].channel].left += t.slope(&c.readers[k]) * (c.linear - c.reading)
+			}
 		}
 	}
 }
 
-// isolate looks for the fewest sensors that explain one of the lasting statistics.
+// followMeans moves the running means and sets the lasting statistics. It
+// reports whether any channel is outside its range.
+func (t *Tracker) followMeans() (outside bool) {
+	const nearRate, farRate, graceRate, steepest = 1.0 / 12, 1.0 / 200, 1.0 / 300, 4
+	cells, strain := t.cells, 0.0
+	for i := range cells {
+		c, state := &cells[i], cells[i].state
+		raw, surprise := c.value, c.surprise
+		if c.read && !c.sensor.Detached {
+			raw = c.reading
+		}
+		state.Near += nearRate * (raw - state.Near)
+		state.Far += farRate * (c.value - state.Far)
+		// The first row of a jump may be all of it, and is no evidence of a lasting fault.
+		if c.used || c.read && (c.sensor.Held != 0 || c.sensor.Episode.Rows > 0) {
+			state.Fast += fastRate * (c.left - state.Fast)
+			state.Level += levelRate * (c.left - state.Level)
+		}
+		if c.guess > 0 { // a curve's error is steady too
+			surprise /= 1 + c.guess/square(c.norm.Surprise)
+		}
+		if state.Energy > 2 {
+			surprise /= math.Sqrt(state.Energy / 2)
+		}
+		state.Trend = settle(state.Trend + trendRate*(clamp(surprise, steepest)-state.Trend))
+		state.Grace = most(state.Grace-graceRate, 0)
+		c.stat[shiftStat], c.stat[levelStat] = math.Abs(state.Fast-state.Base), math.Abs(state.Level)
+		c.stat[trendStat], c.stat[rangeStat] = math.Abs(state.Trend), 0
+		strain += square(state.Trend*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight)
+
+		if c.used {
+			state.Mean += fastRate * (c.reading - state.Mean)
+		}
+		if state.Mean > state.High || state.Mean < state.Low {
+			c.stat[rangeStat] = max(state.Mean-state.High, state.Low-state.Mean)
+			if c.used && t.model.sensors[c.owner].Turn == 0 {
+				outside, c.finding.beyond = true, c.stat[rangeStat]/(c.norm.Limit[rangeStat]*(1+state.Grace))
+			}
+		}
+	}
+	t.plant.Strain = math.Sqrt(strain / float64(len(cells)+1))
+	return outside
+}
+
+// isolate looks for the fewest sensors that explain one of the laws' running means.
 func (t *Tracker) isolate(stat statistic, outside bool) {
-	m, p := t.model, &t.pursuit
-	p.reset(stat == trendStat)
-	for c := range t.cells {
-		state := &t.channels[c]
-		p.left[c], p.weight[c] = state.Level, 0
-		switch stat {
-		case shiftStat:
-			p.left[c] = state.Fast - state.Base
-		case trendStat:
-			p.left[c] = state.Trend * m.norms[c].Surprise
+	cells := t.cells
+	var worst *cell
+	for i := range cells {
+		c := &cells[i]
+		c.gate, c.ratio = 0, 0
+		if !c.read {
+			continue
 		}
-		if t.cells[c].read {
-			p.weight[c] = 1 / t.lastingLimit(c, stat, outside)
-			if p.ratio(c) < 0.25 {
-				state.Calm[stat] = t.stream.Now
-			}
+		limit := c.limit(stat)
+		if outside {
+			limit += t.extrapolation(c)
 		}
-	}
-	over := false
-	for c := range t.cells {
-		j, ratio := m.owner[c], p.ratio(c)
-		if t.sensors[j].Detached {
-			if stat != trendStat {
-				t.accuse(j, stat, ratio)
-			}
-			p.weight[c] = 0
-		} else if ratio > hold*t.threshold {
-			over = true
+		gate := 1 / limit
+		ratio := c.stat[stat] * gate
+		if ratio < calm {
+			c.state.Calm[stat] = t.stream.Now
+		}
+		if c.sensor.Detached {
+			t.accuse(c.owner, stat, ratio)
+			continue
+		}
+		if c.gate, c.ratio = gate, ratio; ratio > hold*t.threshold {
+			worst = t.worse(c, worst)
 		}
 	}
-	for over && t.overLimit() {
-		c, _, _ := t.likeliest(-1)
-		if c < 0 || t.culprits(c) > m.mostFaults() {
-			t.stream.Upheaval = upheavalRows
-			break
-		}
-		t.choose(c)
+	var picks []pick
+	if worst != nil {
+		picks = t.pursue(stat, worst)
 	}
-	strain := 0.0
-	for c := range t.cells {
-		t.findings[m.owner[c]].notice(p.ratio(c))
-		strain += square(max(p.ratio(c), 0))
+	for i := range cells {
+		cells[i].finding.notice(cells[i].ratio)
 	}
-	if stat == levelStat {
-		t.plant.Strain = math.Sqrt(strain)
-	}
-	if len(p.chosen) > 0 {
-		clear(p.slack)
-	}
-	for _, c := range p.chosen {
-		size := p.size[c]
+	for _, pick := range picks {
+		const plain = 2.5 // limits, beyond which a lone explanation is past doubt
+		c, size := pick.cell, pick.cell.size
 		t.assume(c, -size)
-		ratio, rival := max(p.ratio(c), kEcho*t.echo(c)), -1
-		_, gain := t.fit(c)
-		if k, _, other := t.likeliest(m.owner[c]); k >= 0 && other > gain*0.98-kRival {
-			rival = m.owner[k]
-		}
+		ratio := max(math.Abs(c.left)*c.gate, 0.8*t.echo(c))
+		j, rival := t.contest(c, pick.target)
 		t.assume(c, size)
-		j := m.owner[c]
-		if rival >= 0 && t.sensors[rival].Episode.Rows > t.sensors[j].Episode.Rows {
-			j, rival = rival, j
+		if rival >= 0 && t.findings[rival].rival == j {
+			j, rival = rival, j // one dispute, not two
 		}
 		if f := &t.findings[j]; t.accuse(j, stat, ratio) && f.causes&^lasting == 0 {
 			f.rival = rival
-			f.plain = f.plain || rival < 0 && ratio > kPlain*t.threshold && len(p.chosen) == 1
+			f.plain = f.plain || rival < 0 && ratio > plain*t.threshold && len(picks) == 1
 		}
 	}
 }
 
-// culprits counts the sensors in the explanation, were channel c added.
-func (t *Tracker) culprits(c int) int {
-	n := 1
-	for _, chosen := range t.pursuit.chosen {
-		if owner := t.model.owner; owner[chosen] != owner[c] && (chosen == 0 || owner[chosen-1] != owner[chosen] || t.pursuit.size[chosen-1] == 0) {
-			n++
-		}
+// worse returns c if its ratio would raise or hold an alarm and is higher than
+// that of worst, which may be nil. Otherwise it returns worst.
+func (t *Tracker) worse(c, worst *cell) *cell {
+	exceeds := c.ratio > t.threshold || c.ratio > hold*t.threshold && c.sensor.Held&lasting != 0
+	if exceeds && (worst == nil || c.ratio > worst.ratio) {
+		return c
 	}
-	return n
+	return worst
 }
 
-// overLimit reports whether a residual is left that would raise or hold an alarm.
-func (t *Tracker) overLimit() bool {
-	for c := range t.cells {
-		if ratio := t.pursuit.ratio(c); ratio > hold*t.threshold && t.pursuit.size[c] == 0 {
-			if ratio > t.threshold || t.sensors[t.model.owner[c]].Held&lasting != 0 {
-				return true
+// pursue picks cells until no residual exceeds its limit. If that takes too
+// many sensors, there is an upheaval.
+func (t *Tracker) pursue(stat statistic, worst *cell) []pick {
+	t.pose(stat)
+	picks, sensors := t.picks[:0], 0
+	for worst != nil {
+		c, _ := t.likeliest(worst, -1)
+		if c != nil && !slices.ContainsFunc(picks, func(p pick) bool { return p.cell.owner == c.owner }) {
+			sensors++
+		}
+		if c == nil || sensors > t.model.mostFaults() || len(picks) == cap(picks) {
+			t.stream.Upheaval = upheavalRows
+			break
+		}
+		picks, worst = append(picks, pick{c, worst}), nil
+		t.refit(picks)
+		for i := range t.cells {
+			c := &t.cells[i]
+			if c.ratio = most(math.Abs(c.left)-c.slack, 0) * c.gate; c.size == 0 {
+				worst = t.worse(c, worst)
 			}
 		}
 	}
-	return false
+	return picks
 }
 
-// echo is the highest ratio that an error in channel c would explain elsewhere.
-func (t *Tracker) echo(c int) float64 {
-	p := &t.pursuit
-	size, _ := t.fit(c)
-	echo := 0.0
-	for i := range t.model.readers[c] {
-		e := &t.model.readers[c][i]
-		echo = max(echo, min(p.ratio(e.channel), math.Abs(size*t.effect(e))*p.weight[e.channel]))
-	}
-	return echo
-}
-
-// lastingLimit widens a limit by what the history cannot vouch for: a baseline
-// that has rested for long or has yet to form, and inputs beyond their range.
-func (t *Tracker) lastingLimit(c int, stat statistic, outside bool) float64 {
-	m := t.model
-	state, n := &t.channels[c], &m.norms[c]
-	limit := n.Limit[stat]
-	if stat == trendStat {
-		return limit * n.Surprise
-	}
-	patience := kWiden2
-	if t.sensors[m.owner[c]].Episode.Jumped {
-		patience = kWiden
-	}
-	if stat == shiftStat && (state.Age > 0 || state.Seen < 64) {
-		stale := min(max(float64(state.Age)/patience, 1-state.Seen/64), 1)
-		limit += stale * max(n.Limit[levelStat]/hold-limit, 0)
+// limit is that of the shift or the level. A shift's grows towards the level's
+// while its baseline rests or has yet to form.
+func (c *cell) limit(stat statistic) float64 {
+	const formed, patience = 64, 30 // rows
+	state, limit := c.state, c.norm.Limit[stat]
+	if stat == shiftStat && (state.Age > 0 || state.Seen < formed) {
+		stale := float64(state.Age) * (1.0 / patience)
+		if c.sensor.Episode.Jumped {
+			stale = float64(state.Age) * (1.0 / jumpPatience)
+		}
+		limit += within(stale, 1-state.Seen/formed, 1) * most(c.norm.Limit[levelStat]*(1/hold)-limit, 0)
 	}
 	if state.Slack != 1 {
 		limit *= math.Sqrt(state.Slack)
 	}
-	if outside {
-		home := m.home[c]
-		p := &m.panels[home.panel]
-		for k, slope := range p.slopes.Row(home.member) {
-			if input := &t.cells[p.members[k]]; input.used {
-				limit += kExtra * math.Abs(slope) * min(input.stat[rangeStat], t.cells[c].stat[rangeStat])
+	return limit * (1 + state.Grace)
+}
+
+// extrapolation is the error to allow a law when its channel and its inputs
+// have left their ranges together.
+func (t *Tracker) extrapolation(c *cell) float64 {
+	if c.stat[rangeStat] == 0 {
+		return 0
+	}
+	home, sum := t.model.home[c.index], 0.0
+	p := &t.model.panels[home.panel]
+	for k, member := range p.members {
+		if input := &t.cells[member]; input.used {
+			sum += math.Abs(p.straight.At(k, home.member)) * least(input.stat[rangeStat], c.stat[rangeStat])
+		}
+	}
+	return 0.3 * sum
+}
+
+// watchTrends finds a sensor that keeps leaving its forecast on one side. That
+// shows a drift early, also where no law holds. A drift spreads through the
+// forecasts in no simple pattern, so the laws have the last word on its source.
+func (t *Tracker) watchTrends() {
+	var worst *cell
+	highest := 0.0
+	for i := range t.cells {
+		c := &t.cells[i]
+		limit := c.norm.Limit[trendStat] * (1 + c.state.Grace)
+		if c.stat[trendStat] < calm*limit {
+			c.state.Calm[trendStat] = t.stream.Now
+		}
+		if c.stat[trendStat] > highest*limit && c.used {
+			worst, highest = c, c.stat[trendStat]/limit
+		}
+	}
+	if worst == nil || t.stream.Upheaval > 0 {
+		return
+	}
+	j, rival := worst.owner, -1
+	if highest > hold*t.threshold {
+		t.pose(shiftStat)
+		if c, gain := t.likeliest(worst, -1); gain > 1 {
+			j, rival = t.contest(c, worst)
+		}
+		// A fault that is known already upsets the forecasts around it.
+		for _, member := range t.neighbours(worst) {
+			if c := &t.cells[member]; c.owner != j && c.owner != rival && (c.finding.causes != 0 || c.sensor.Episode.Sure) {
+				return
 			}
 		}
 	}
-	return limit
-}
-
-// watchReturn ends a lasting fault as soon as the readings are plainly back,
-// since the running means would take long to forget it. The evidence is a
-// cumulative sum of log-likelihood ratios.
-func (t *Tracker) watchReturn(c int) {
-	cell, state := &t.cells[c], &t.channels[c]
-	home := state.Base
-	astray := math.Abs(home) > t.model.norms[c].Limit[levelStat]
-	if cell.used || astray {
-		home = 0
-	}
-	size := state.Level - home
-	if fast := state.Fast - home; !cell.used && math.Abs(fast) > math.Abs(size) {
-		size = fast
-	}
-	if math.Abs(size) < t.model.norms[c].Scatter/2 {
-		state.Return = 0
-		return
-	}
-	left := math.Abs((cell.reading - cell.law - home) / size)
-	evidence := (0.5 - left) * min(square(size/t.model.norms[c].Scatter), 8)
-	state.Return = max(state.Return+evidence, 0)
-	t.findings[t.model.owner[c]].back = state.Return > 0
-	if state.Return > kReturn {
-		state.Base = home
-		t.forgive(c)
-	}
-}
-
-// forgive clears the running means of a channel, and of those that read it if
-// it was blamed.
-func (t *Tracker) forgive(c int) {
-	state := &t.channels[c]
-	state.Fast, state.Level, state.Return = state.Base, state.Base, 0
-	s := &t.sensors[t.model.owner[c]]
-	if t.cells[c].used || s.Detached {
-		return
-	}
-	for _, e := range t.model.readers[c] {
-		if reader := &t.channels[e.channel]; t.cells[e.channel].used {
-			reader.Fast, reader.Level = reader.Base, reader.Base
-		}
-	}
-}
-
-// detach takes a sensor's error out of the other channels' running means, once
-// its blame is past doubt.
-func (t *Tracker) detach(j int) {
-	m := t.model
-	t.sensors[j].Detached = true
-	for c := m.first[j]; c < m.first[j+1]; c++ {
-		own := &t.channels[c]
-		for i := range m.readers[c] {
-			e := &m.readers[c][i]
-			if reader := &t.channels[e.channel]; !t.sensors[m.owner[e.channel]].Detached {
-				slope := t.slope(e)
-				reader.Fast = towards(reader.Fast, slope*(own.Fast-own.Base), reader.Base)
-				reader.Level = towards(reader.Level, slope*(own.Level-own.Base), reader.Base)
-				reader.Energy, reader.Trend = min(reader.Energy, max(reader.Energy/2, 1)), reader.Trend/2
-			}
-		}
-	}
-}
-
-// towards adds a step to x only as far as that brings it nearer to the goal.
-func towards(x, step, goal float64) float64 {
-	return min(max(x+step, min(x, goal)), max(x, goal))
-}
-
-// rebase takes out of the baselines what they have followed of a slow drift in
-// channel c.
-func (t *Tracker) rebase(c int) {
-	size := t.channels[c].Base
-	t.channels[c].Base, t.channels[c].Last = 0, 0
-	for i := range t.model.readers[c] {
-		e := &t.model.readers[c][i]
-		reader := &t.channels[e.channel]
-		reader.Base = towards(reader.Base, t.slope(e)*size, 0)
+	if f := &t.findings[j]; t.accuse(j, trendStat, highest) && f.causes == only(trendStat) {
+		f.rival = rival
 	}
 }

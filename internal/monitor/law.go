@@ -39,18 +39,25 @@ func (p *panel) fitLaw(law []float64, m moments, i int, inputs []int, ridge floa
 
 func (p *panel) solveLaws(m moments, owner []int) {
 	d := len(p.members)
-	p.laws, p.slopes = kernel.New[float64](p.owned, 1+d+len(p.bends)), kernel.New[float64](p.owned, d)
-	p.firstBend = make([]int, p.owned+1)
-	for _, b := range p.bends {
-		for i := b.target; i < p.owned; i++ {
-			p.firstBend[i+1]++
-		}
-	}
-	straight := make([]float64, 1+d)
+	p.laws, p.leans = kernel.New[float64](p.owned, 1+d+len(p.bends)), make([][]lean, d)
+	p.weights, p.straight = kernel.New[float64](d, p.owned), kernel.New[float64](d, p.owned)
+	line := make([]float64, 1+d)
 	for i := range p.owned {
 		p.fitLaw(p.laws.Row(i), m, i, p.lawInputs(i, owner, true), p.ridges.laws[i])
-		p.fitLaw(straight, m, i, p.lawInputs(i, owner, false), p.ridges.laws[i])
-		copy(p.slopes.Row(i), straight[1:])
+		p.fitLaw(line, m, i, p.lawInputs(i, owner, false), p.ridges.laws[i])
+		for k := range d {
+			p.weights.Set(k, i, p.laws.At(i, 1+k))
+			p.straight.Set(k, i, line[1+k])
+		}
+	}
+	for i, b := range p.bends {
+		weight := p.laws.At(b.target, 1+d+i)
+		if b.b == noFactor {
+			p.leans[b.a] = append(p.leans[b.a], lean{b.target, b.a, weight, b.knot, true})
+			continue
+		}
+		p.leans[b.a] = append(p.leans[b.a], lean{law: b.target, by: b.b, weight: weight})
+		p.leans[b.b] = append(p.leans[b.b], lean{law: b.target, by: b.a, weight: weight})
 	}
 }
 
@@ -128,8 +135,8 @@ func (m *Model) Witnesses(j int) []int {
 		if m.norms[c].Wander > 0.9*normal90 {
 			continue
 		}
-		for k, slope := range p.slopes.Row(i) {
-			strength[m.owner[p.members[k]]] += math.Abs(slope)
+		for k, member := range p.members {
+			strength[m.owner[member]] += math.Abs(p.straight.At(k, i))
 		}
 		for b, bend := range p.bends {
 			for _, k := range []int{bend.a, bend.b} {

@@ -20,7 +20,8 @@ func (p *peaks) add(block int, x float64) {
 	}
 }
 
-// limit extends the quantile by the tail that the peaks show.
+// limit extends the quantile along the tail that the peaks show, taking their
+// squares to fall off exponentially. A bursty sensor's highest peak is no fault.
 func (p *peaks) limit(margin, tail float64, bursty bool) float64 {
 	seen := make([]float64, 0, blocks)
 	for _, peak := range p {
@@ -63,91 +64,124 @@ func (r *record) persistence(sums *[blocks]float64) float64 {
 	return math.Sqrt(max(4*(squares-total*total/n)/steps-1, 1))
 }
 
+// restlessness is zero for a law whose residual is noise, and nears one for a
+// residual that wanders.
+func (r *record) restlessness() float64 { return 1 - 1/r.persistence(&r.residual) }
+
+// A setting is what the limits of all channels have in common.
+type setting struct {
+	tail     float64 // how far to extend the peaks, in their own spread
+	restless float64 // from zero to one: how much the plant's laws wander
+}
+
+// tailFor returns the tail that lets so many statistics pass a few hundred
+// rows without an alarm, when their blocks are of the given length.
+func tailFor(tests int, blockRows float64) float64 {
+	const rows, spread = 300, 1.45 // the spread of a Gumbel law from 50% to 85%
+	return max(math.Log(rows*float64(tests)/blockRows)/spread, 0.5)
+}
+
+// headroom widens every limit.
+const headroom = 1.1
+
 func (r *rehearsal) setLimits(ctx context.Context) error {
 	m := r.model
 	records, length := make([]record, len(m.norms)), r.length(rehearsedCells)
-	tail := func(tests int) float64 {
-		return max(math.Log(200.0*float64(tests*blocks)/float64(folds*length))/1.45, 0.5)
-	}
-	var unrest, frozen peaks
-	var levels [folds][]float32
+	blockOf := func(f, i int) int { return (f*length + i) * blocks / (folds * length) }
+	var unrest, strain, frozen peaks
+	var means [folds][][2]float32 // trend and level, row by row, until the limits that weigh them are known
 	err := r.play(ctx, length, func(f, i int, t *Tracker, row []float64) {
 		t.read(row)
 		t.watchRuns(row)
 		t.estimate()
 		t.watchSudden()
-		t.watchLasting()
-		block := (f*length + i) * blocks / (folds * length)
+		t.gatherResiduals()
+		t.followMeans()
+		block := blockOf(f, i)
 		unrest.add(block, t.plant.Unrest)
 		frozen.add(block, t.plant.Frozen+1)
 		for c := range t.cells {
-			cell, record := &t.cells[c], &records[c]
-			levels[f] = append(levels[f], float32(cell.stat[levelStat]))
-			if !cell.read {
-				continue
-			}
-			cell.stat[stuckStat]++
-			for stat := range rangeStat {
-				record.peaks[stat].add(block, cell.stat[stat])
-			}
-			cell.stat[stuckStat] = 0
-			record.count[block]++
-			record.residual[block] += cell.reading - cell.law
-			record.values[block] += cell.reading
+			stat := &t.cells[c].stat
+means[f] = append(means[f], [2]float32{float32(stat[trendStat]), float32(stat[levelStat])})
+			records[c].add(block, &t.cells[c])
 		}
 	})
-	restless := 0.0
+
+	channels, blockRows := len(m.norms), float64(folds*length)/blocks
+	common := setting{tail: tailFor(channels, blockRows)}
 	for c := range records {
-		restless += (1 - 1/records[c].persistence(&records[c].residual)) / float64(len(records))
+		common.restless += records[c].restlessness() / float64(channels)
 	}
-	restless = min(max(restless-0.1, 0)*4.0, 1)
+	common.restless = within(4*(common.restless-0.1), 0, 1)
 	for c := range m.norms {
-		m.norms[c].setLimits(&records[c], tail(len(m.norms)), restless, bursty(&m.sensors[m.owner[c]]))
+		m.norms[c].setLimits(&records[c], common, bursty(&m.sensors[m.owner[c]]))
 	}
-	var strain peaks
-	for f := range levels {
-		for i := 0; i*len(m.norms) < len(levels[f]); i++ {
+	for f := range means {
+		for i := 0; i*channels < len(means[f]); i++ {
 			sum := 0.0
-			for c, level := range levels[f][i*len(m.norms):][:len(m.norms)] {
-				sum += square(float64(level) / m.norms[c].Limit[levelStat])
+			for c, mean := range means[f][i*channels:][:channels] {
+				sum += square(float64(mean[0])*m.norms[c].TrendWeight) + square(float64(mean[1])*m.norms[c].LevelWeight)
 			}
-			strain.add((f*length+i)*blocks/(folds*length), math.Sqrt(sum))
+			strain.add(blockOf(f, i), math.Sqrt(sum/float64(channels+1)))
 		}
 	}
+	tail, chance := tailFor(1, blockRows), 1/math.Sqrt(float64(channels+1))
 	m.plant = plantNorm{
-		Unrest: max(unrest.limit(1.5, tail(1), false), 1+2.0/math.Sqrt(float64(len(m.norms)+1))),
-		Strain: max(strain.limit(2.0, tail(1), false), 1.2),
-		Frozen: 2*frozen.limit(1, tail(1), false) + 8,
+		Unrest: headroom * max(unrest.limit(1.25+0.4*common.restless, tail, false), 1+2*chance),
+		Strain: headroom * max(strain.limit(1+0.7*common.restless, tail, false), 0.12+5*chance*chance),
+		Frozen: frozen.limit(2, tail, false) + 8,
 	}
 	return err
 }
 
+func (r *record) add(block int, c *cell) {
+	if !c.read {
+		return
+	}
+	c.stat[stuckStat] = c.sensor.Run + 1
+	for stat := range rangeStat {
+		r.peaks[stat].add(block, c.stat[stat])
+	}
+	r.count[block]++
+	r.residual[block] += c.reading - c.law
+	r.values[block] += c.reading
+}
+
 // setLimits takes each limit from its peaks, but no lower than Gaussian noise
-// would reach in a long log.
-func (n *norm) setLimits(r *record, tail, restless float64, bursty bool) {
+// would reach in a long log, nor than an error that matters beside the sensor's
+// own spread. A law that wandered in the history will wander further, the more
+// so if the history was short.
+func (n *norm) setLimits(r *record, common setting, bursty bool) {
+	const sigmas = 5
 	seen := 0.0
 	for _, count := range r.count {
 		seen += count
 	}
-	// Few readings vouch for little.
-	caution := 1 + 30.0/(seen+1)
-	limit := func(stat statistic, margin, least float64) float64 {
-		return caution * max(r.peaks[stat].limit(margin, tail, bursty), least)
+	caution := 1 + 60/(seen+1)
+	limit := func(stat statistic, margin, gaussian float64) float64 {
+		return caution * max(r.peaks[stat].limit(margin, common.tail, bursty), gaussian)
 	}
-	n.Limit[spikeStat] = limit(spikeStat, 1.3, 5.5)
-	n.Limit[noiseStat] = limit(noiseStat, 1.2, 2.0)
-	n.Limit[stuckStat] = limit(stuckStat, 1.5, 0) + 3.0
-	wander := math.Pow(r.persistence(&r.residual), 1.5*math.Sqrt(1000.0/(1000.0+seen)))
-	n.Limit[trendStat] = limit(trendStat, 1.2, 5.0*math.Sqrt(trendRate/2)) * math.Pow(wander, 0.5)
-	n.Limit[trendStat] = max(n.Limit[trendStat], 0.02/n.Surprise)
-	n.Limit[shiftStat] = limit(shiftStat, 1.2, 5.0*n.Scatter*math.Sqrt(fastRate/2)) * math.Pow(wander, 0.7)
-	n.Limit[levelStat] = limit(levelStat, 1.2, 5.0*n.Scatter*math.Sqrt(levelRate/2)) * wander
-	n.Limit[spikeStat] = max(n.Limit[spikeStat], 0.5/n.Surprise)
-	n.Limit[noiseStat] = max(n.Limit[noiseStat], 0.15/n.Surprise)
-	n.Limit[shiftStat] = max(n.Limit[shiftStat], 0.15+0.8*restless)
-	n.Limit[levelStat] = max(n.Limit[levelStat], 0.15+1.2*restless)
-	n.Limit[rangeStat] = caution * 0.4 * max(n.High-n.Low, 1) * math.Pow(r.persistence(&r.values), 1.0)
+	mean := func(stat statistic, rate, scale float64) float64 {
+		return limit(stat, 1.2, sigmas*scale*math.Sqrt(rate/2))
+	}
+	wander := math.Pow(r.persistence(&r.residual), 1.6*math.Sqrt(1000/(1000+seen)))
+	restless := common.restless * min(0.15+2.6*r.restlessness(), 1)
+	// roaming is the allowance for a restless law, bounded for one that is very exact.
+	roaming := min(restless, 8*n.Wander)
+	n.Limit = [statistics]float64{
+		spikeStat: max(limit(spikeStat, 1.1, 4.3+0.3*common.tail), 0.5/n.Surprise),
+		noiseStat: max(limit(noiseStat, 1.1+0.04*common.tail, 1.6+0.14*common.tail), 0.15/n.Surprise),
+		shiftStat: max(mean(shiftStat, fastRate, n.Scatter)*math.Pow(wander, 0.55), 0.15+0.5*roaming),
+		levelStat: max(mean(levelStat, levelRate, n.Scatter)*wander, 0.15+1.6*roaming),
+		trendStat: max(mean(trendStat, trendRate, 1)*math.Sqrt(wander), (0.01+0.03*restless)/n.Surprise),
+		stuckStat: limit(stuckStat, 1.5, 0) + 3,
+		rangeStat: caution * 0.4 * max(n.High-n.Low, 1) * math.Pow(r.persistence(&r.values), 1.4),
+	}
 	if bursty {
 		n.Limit[rangeStat] *= 4
+	}
+	n.TrendWeight, n.LevelWeight = 1/n.Limit[trendStat], 1/n.Limit[levelStat]
+	for stat := range n.Limit {
+		n.Limit[stat] *= headroom
 	}
 }

@@ -10,6 +10,7 @@ package monitor
 
 import (
 	"math"
+	"slices"
 
 	"github.com/noether/noether/internal/kernel"
 	"github.com/noether/noether/internal/sensor"
@@ -41,8 +42,8 @@ type seat struct{ panel, member int }
 type edge struct {
 	channel, member int
 	slope           float64 // in the law, taken as a straight line
-	curved          bool
 	pull            float64 // in the moving field
+	curved          bool    // the law has bends
 }
 
 // A statistic is one way in which a channel can look wrong.
@@ -50,12 +51,12 @@ type statistic int
 
 const (
 	spikeStat statistic = iota // surprise in this row
-	noiseStat                  // running root mean square of the surprise
+	noiseStat                  // running root mean square of the surprise's steps
 	shiftStat                  // recent mean of the law's residual, less its baseline
 	levelStat                  // longer mean of the law's residual
 	trendStat                  // running mean of the surprise
 	stuckStat                  // rows without a change
-	rangeStat                  // recent mean of the readings
+	rangeStat                  // how far the readings' recent mean is outside their range
 	statistics
 )
 
@@ -72,6 +73,8 @@ type norm struct {
 	Contrast  float64 // mean square of the two estimates' difference
 	Gain      float64 // the share of the field's variance that the blend removes
 	Wander    float64 // half of a 90% interval by the law alone
+	// The weights of trend and level in the plant's strain.
+	TrendWeight, LevelWeight float64
 	Low, High float64 // the range of the readings
 	Limit     [statistics]float64
 	// Reach is half of a 90% interval over the field's standard deviation, by
@@ -81,8 +84,8 @@ type norm struct {
 
 // A plantNorm holds the limits of the statistics over all channels.
 type plantNorm struct {
-	Unrest float64 // running mean square of all surprises
-	Strain float64 // mean square of all level statistics
+	Unrest float64 // running root mean square of all surprises
+	Strain float64 // root mean square of all trends and levels
 	Frozen float64 // rows in which no reading changed
 }
 
@@ -108,38 +111,58 @@ func (m *Model) index() {
 		for i, c := range panel.members[:panel.owned] {
 			m.home[c] = seat{p, i}
 			precision := panel.moving.pull.Row(i)
+			curved := slices.ContainsFunc(panel.bends, func(b bend) bool { return b.target == i })
 			for k, input := range panel.members {
 				if m.owner[input] != m.owner[c] {
-					m.readers[input] = append(m.readers[input], edge{c, k, panel.slopes.At(i, k), panel.firstBend[i+1] > panel.firstBend[i], -precision[k] / precision[i]})
+					m.readers[input] = append(m.readers[input], edge{c, k, panel.straight.At(k, i), -precision[k] / precision[i], curved})
 				}
 			}
 		}
 	}
 }
 
-// encode writes the channels of a reading. Unlike [sensor.Profile.Encode] it
-// keeps wild readings, since they are what the monitor looks for.
-func encode(dst []float64, p *sensor.Profile, x float64) {
-	switch len(dst) {
-	case 1:
-		dst[0] = clamp((x-p.Centre)/p.Scale, farthest)
-	case 2:
-		p.Encode(dst, x)
-	}
+// channel returns channel c of a reading of its sensor.
+func (m *Model) channel(c int, reading float64) float64 {
+	var channels [2]float64
+	j := m.owner[c]
+	m.sensors[j].Encode(channels[:], reading)
+	return channels[c-m.first[j]]
 }
 
 // bursty reports whether leaps are the nature of a sensor, as with rain or a switch.
 func bursty(p *sensor.Profile) bool { return p.Rest != nil || len(p.Levels) == 2 }
 
-func clamp(x, bound float64) float64 {
-	if x > bound {
-		return bound
+// The built-in min and max attend to NaN and signed zeros, which makes them
+// slower than least, most and within.
+
+func least(a, b float64) float64 {
+	if b < a {
+		return b
 	}
-	if x < -bound {
-		return -bound
+	return a
+}
+
+func most(a, b float64) float64 {
+	if b > a {
+		return b
+	}
+	return a
+}
+
+// settle rounds a fading number to zero before it turns subnormal, and slow.
+func settle(x float64) float64 { return x + 1e-100 - 1e-100 }
+
+func within(x, low, high float64) float64 {
+	if x > high {
+		return high
+	}
+	if x < low {
+		return low
 	}
 	return x
 }
+
+func clamp(x, bound float64) float64 { return within(x, -bound, bound) }
 
 func square(x float64) float64 { return x * x }
 

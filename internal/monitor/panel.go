@@ -21,12 +21,14 @@ type panel struct {
 	ridges  ridges
 
 	// The rest is solved from the above.
-	moving    field  // given the past
-	still     field  // without a past
-	laws      matrix // owned × [1, members, bends]
-	slopes    matrix // owned × members: the laws as straight lines
-	centre    []float64
-	firstBend []int // the bends of law i are firstBend[i] to firstBend[i+1]
+	centre   []float64 // the members' mean
+	cov      matrix    // and covariance
+	moving   field     // given the past
+	still    field     // without a past
+	laws     matrix    // owned × [1, members, bends]
+	weights  matrix    // members × owned: the laws' weights of the members
+	leans    [][]lean  // for each member, what the bends add to those
+	straight matrix    // members × owned: the slopes of the laws fitted without bends
 }
 
 // ridges are the penalties that held-out rows favoured.

@@ -27,7 +27,7 @@ func newSolver(m *Model) solver {
 	floats := func(n int) []float64 { return make([]float64, n) }
 	return solver{
 		floats(stacked), floats(d), floats(d), floats(d), make([]int, 0, 2*d),
-		floats(4 * d * d), floats(2 * d * d), floats(2 * d), floats(2 * d),
+		floats(4 * d * d), floats((2*d + 1) * d), floats(2 * d), floats(2 * d),
 	}
 }
 
@@ -72,7 +72,7 @@ func (t *Tracker) relax(p *panel) {
 	for k, c := range p.members[:p.owned] {
 		if cell := &t.cells[c]; cell.used {
 			whole := f.pull.Data[k*d+k]
-			precision := max(whole-lost[k], 1e-9*whole)
+			precision := most(whole-lost[k], 1e-9*whole)
 			cell.linear, cell.excess = cell.reading, pull[k]/precision
 			cell.damping = math.Sqrt(precision) * p.moving.spread[k]
 		}
@@ -84,15 +84,14 @@ func (t *Tracker) relax(p *panel) {
 func (t *Tracker) eliminate(p *panel, f *field, unknowns []int, revised int) {
 	s, d, n := &t.solver, len(p.members), len(unknowns)
 	errors, pull, lost, solution := s.errors[:d], s.pull[:d], s.lost[:d], s.solution[:n]
+	earlier := s.whitened[d*n:][:d] // scratch
 	for i, u := range unknowns {
 		row, coupling := s.factor[i*n:][:i+1], f.coupling.Row(u)
-		whitened := s.whitened[i*d:][:d]
-		copy(whitened, f.pull.Row(u))
 		pivot := coupling[u]
 		if i < revised {
-			pivot += 1 / t.channels[p.members[u%d]].Variance
+			pivot += 1 / t.channels[p.members[member(u, d)]].Variance
 		}
-		least := 1e-12 * pivot
+		floor := 1e-12 * pivot
 		for k, v := range unknowns[:i] {
 			above, sum := s.factor[k*n:][:k+1], coupling[v]
 			for l, x := range above[:k] {
@@ -100,19 +99,19 @@ func (t *Tracker) eliminate(p *panel, f *field, unknowns []int, revised int) {
 			}
 			sum *= above[k]
 			row[k], pivot = sum, pivot-sum*sum
-			for l, x := range s.whitened[k*d:][:len(whitened)] {
-				whitened[l] -= sum * x
-			}
 		}
-		scale, y := 1/math.Sqrt(max(pivot, least)), 0.0
-		for l, x := range whitened {
-			x *= scale
+		kernel.MulVecT(earlier, matrix{Rows: i, Cols: d, Stride: d, Data: s.whitened}, row[:i])
+		scale, y := 1/math.Sqrt(most(pivot, floor)), 0.0
+		whitened := s.whitened[i*d:][:d]
+		for l, x := range f.pull.Row(u)[:d] {
+			x = (x - earlier[l]) * scale
 			whitened[l], lost[l], y = x, lost[l]+x*x, y+x*errors[l]
 		}
-		for l, x := range whitened {
-			pull[l] -= y * x
-		}
 		row[i], solution[i] = scale, -y
+	}
+	kernel.MulVecT(earlier, kernel.Wrap(n, d, s.whitened), solution)
+	for l, x := range earlier {
+		pull[l] += x
 	}
 	for i := n - 1; i >= 0; i-- {
 		row := s.factor[i*n:][:i+1]
@@ -120,10 +119,7 @@ func (t *Tracker) eliminate(p *panel, f *field, unknowns []int, revised int) {
 		for k, l := range row[:i] {
 			solution[k] -= x * l
 		}
-		k := unknowns[i]
-		for k >= d {
-			k -= d
-		}
+		k := member(unknowns[i], d)
 		switch cell := &t.cells[p.members[k]]; {
 		case k >= p.owned:
 		case i < revised:
@@ -148,4 +144,12 @@ func (s *solver) variance(i, n int) float64 {
 		total += square(column[k])
 	}
 	return total
+}
+
+// member returns the member that a column of D belongs to, without a division.
+func member(column, d int) int {
+	for column >= d {
+		column -= d
+	}
+	return column
 }

@@ -74,6 +74,6 @@ func (t *Tracker) Restore(data []byte) error {
 	if s.learned == nil && t.rate > 0 {
 		s.learned = newState(t.model, true).learned
 	}
-	t.state = s
+	t.setState(s)
 	return nil
 }

@@ -8,8 +8,8 @@ type state struct {
 	stream   streamState
 	channels []channelState
 	sensors  []sensorState
-	// learned holds, for each panel in turn and only when adapting, what is
-	// added to the weights of [1, members] in its laws.
+	// learned holds, for each panel in turn and only when adapting, the numbers
+	// that [panel.learning] names.
 	learned [][]float64
 }
 
@@ -30,21 +30,29 @@ type channelState struct {
 	Settling int64   // rows until the taps have recovered from a gap
 	Variance float64 // of Past[0]
 
-	// Running means of the law's residual. Base moves slowly, and rests while
-	// the channel is blamed. Last is the latest residual less Base.
-	Last, Fast, Level, Base float64
-	Seen                    float64         // rows that Base has seen
-	Return                  float64         // evidence that a lasting fault is over
-	Calm                    [stuckStat]Mark // when each statistic last looked healthy
+	Anchor float64 // the last reading used
 
-	Cross, Contrast float64    // running sums that give the law's share in the blend
-	Width           float64    // the running 90% point of the surprise
-	Energy, Din     float64    // its mean square: capped and slow, and whole and quick
-	Gap             float64    // the last surprise
-	Trend           float64    // running mean of the surprise
-	Gaps, Readings  [2]float64 // the last two of reading less estimate, and of readings
-	Anchor          float64    // the last reading used
-	Mean            float64    // of the latest readings
+	// Of the law's residual. Base moves slowly, and rests while the channel is
+	// blamed. Last is the latest residual less Base; Fast and Level are means.
+	Last, Fast, Level, Base float64
+	Seen                    float64 // rows that Base has seen, until it has formed
+	Cross, Contrast         float64 // running sums that give the law's share in the blend
+
+	// Of the surprise.
+	Own    float64 // the last
+	Trend  float64 // its running mean
+	Width  float64 // its running 90% point
+	Din    float64 // its quick mean square
+	Energy float64 // the capped mean square of its steps
+
+	// Of the readings.
+	Mean           float64    // a quick mean of those used
+	Near, Far      float64    // a quick and a slow mean, suspect ones included
+	Readings, Gaps [2]float64 // the last two, and the same less their estimates
+
+	Calm   [stuckStat]Mark // when each statistic last looked healthy
+	Return float64         // evidence that a lasting fault is over
+	Grace  float64         // widens the lasting limits while the plant settles after one
 
 	// What adaptation moves.
 	Low, High, Centre float64
@@ -72,7 +80,7 @@ func newState(m *Model, adapting bool) state {
 		centre := m.panels[home.panel].centre[home.member]
 		s.channels[c] = channelState{
 			Age: neverRead, Cross: n.Blend * n.Contrast, Contrast: n.Contrast,
-			Width: normal90, Energy: 1, Din: 1, Mean: centre,
+			Width: normal90, Energy: 1, Din: 1, Mean: centre, Near: centre, Far: centre,
 			Low: n.Low, High: n.High, Centre: centre, Tolerance: 1, Slack: 1,
 		}
 	}
@@ -84,7 +92,7 @@ func newState(m *Model, adapting bool) state {
 	}
 	if adapting {
 		for i := range m.panels {
-			s.learned = append(s.learned, make([]float64, m.panels[i].owned*(1+len(m.panels[i].members))))
+			s.learned = append(s.learned, m.panels[i].newLearning())
 		}
 	}
 	return s

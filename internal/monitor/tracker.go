@@ -27,7 +27,6 @@ type Result struct {
 	Low, High []float64 // 90% intervals; a reading is its own
 	Expected  []float64 // what the other sensors and the past suggest
 	Blamed    []bool
-	Scores    []float64
 
 	Score   float64
 	Alarm   bool
@@ -49,30 +48,9 @@ type Tracker struct {
 	cells    []cell    // by channel
 	findings []finding // by sensor
 	solver   solver
-	pursuit  pursuit
+	picks    []pick
+	sudden   bool      // the pursuit is of the blend's residuals, not the laws'
 	plant    plantNorm // this row's statistics
-}
-
-// A cell is what the present row says about one channel.
-type cell struct {
-	reading float64 // NaN if missing
-	read    bool
-	used    bool // read, and not under blame
-
-	value    float64 // the reading if used, and otherwise the estimate
-	linear   float64 // the same by the field alone
-	variance float64 // of the field's estimate, if not used
-	margin   float64 // standard deviation of the estimate, if not used
-	revision float64 // of the last value, if that was filled
-	excess   float64 // of the reading over the field's estimate, if used
-	damping  float64 // brings excess to the scale that it has in a whole row
-	law      float64
-	share    float64 // of the law in the blend
-	doubt    float64 // variance that filled inputs add to the law
-	residual float64 // of the reading from the blend, if used
-	surprise float64 // residual in standard deviations
-	tension  float64 // mean square of the other surprises, at least one
-	stat     [statistics]float64
 }
 
 // NewTracker starts a stream.
@@ -80,12 +58,12 @@ func (m *Model) NewTracker(settings Settings) *Tracker {
 	n := len(m.sensors)
 	t := &Tracker{
 		model: m, threshold: 1,
-		cells: make([]cell, len(m.owner)), findings: make([]finding, n),
-		solver: newSolver(m), pursuit: newPursuit(len(m.owner)),
+		findings: make([]finding, n),
+		solver:   newSolver(m), picks: make([]pick, 0, 2*m.mostFaults()),
 		result: Result{
 			Values: make([]float64, n), Low: make([]float64, n), High: make([]float64, n),
-			Expected: make([]float64, n), Scores: make([]float64, n),
-			Filled: make([]bool, n), Blamed: make([]bool, n), Ended: make([]Event, 0, n+1),
+			Expected: make([]float64, n),
+			Filled:   make([]bool, n), Blamed: make([]bool, n), Ended: make([]Event, 0, n+1),
 		},
 	}
 	if settings.Threshold > 0 {
@@ -94,7 +72,7 @@ func (m *Model) NewTracker(settings Settings) *Tracker {
 	if settings.HalfLife > 0 {
 		t.rate = 1 - math.Exp2(-1/settings.HalfLife)
 	}
-	t.state = newState(m, t.rate > 0)
+	t.Reset()
 	return t
 }
 
@@ -140,32 +118,24 @@ func (t *Tracker) bridge(absent int) {
 }
 
 func (t *Tracker) read(row []float64) {
-	m := t.model
-	var channels [2]float64
-	for j, x := range row[:len(m.sensors)] {
-		s, first := &t.sensors[j], m.first[j]
-		own := channels[:m.first[j+1]-first]
-		if !known(x) {
-			x = math.NaN()
-		}
-		encode(own, &m.sensors[j], (x-s.Offset)/s.Gain)
-		for i, reading := range own {
-			c := &t.cells[first+i]
-			c.reading, c.read = reading, !math.IsNaN(reading)
-			c.used = c.read && s.Held&^tolerated == 0
-		}
+	profiles, cells := t.model.sensors, t.cells
+	for j := range t.findings {
 		t.findings[j] = finding{rival: -1}
 	}
-}
-
-// cellsOf returns the cells of sensor j.
-func (t *Tracker) cellsOf(j int) []cell { return t.cells[t.model.first[j]:t.model.first[j+1]] }
-
-// use says whether the estimates may draw on the reading of sensor j.
-func (t *Tracker) use(j int, used bool) {
-	cells := t.cellsOf(j)
 	for i := range cells {
-		cells[i].used = used && cells[i].read
+		c := &cells[i]
+		p, s, x := &profiles[c.owner], c.sensor, row[c.owner]
+		if c.read = known(x); !c.read {
+			c.reading, c.used = math.NaN(), false
+			continue
+		}
+		if p.Turn == 0 {
+			// Unlike the profile's own encoding, this keeps wild readings.
+			c.reading = clamp((x-s.Offset-p.Centre*s.Gain)/(p.Scale*s.Gain), farthest)
+		} else {
+			c.reading = t.model.channel(i, p.Origin+math.Mod(x-s.Offset-p.Origin, p.Turn))
+		}
+		c.used = s.Held&^tolerated == 0
 	}
 }
 
@@ -196,11 +166,12 @@ func (t *Tracker) report(row []float64) {
 func (t *Tracker) Estimate(j int) (value, low, high float64) {
 	p, s := &t.model.sensors[j], &t.sensors[j]
 	value, half := t.result.Expected[j], 0.0
-	for c := t.model.first[j]; c < t.model.first[j+1]; c++ {
-		if t.cells[c].used {
-			half += square(t.model.norms[c].Surprise * t.channels[c].Width)
+	cells := t.cellsOf(j)
+	for i := range cells {
+		if c := &cells[i]; c.used {
+			half += square(c.norm.Surprise * c.state.Width)
 		} else {
-			half += square(t.halfWidth(c))
+			half += square(c.halfWidth())
 		}
 	}
 	half = math.Sqrt(half) * p.Scale * s.Gain
@@ -220,7 +191,12 @@ func (t *Tracker) Estimate(j int) (value, low, high float64) {
 func (t *Tracker) Last() Mark { return t.stream.Now }
 
 // Reset starts a new stream.
-func (t *Tracker) Reset() { t.state = newState(t.model, t.rate > 0) }
+func (t *Tracker) Reset() { t.setState(newState(t.model, t.rate > 0)) }
+
+func (t *Tracker) setState(s state) {
+	t.state = s
+	t.makeCells()
+}
 
 // Open returns the events that have not ended, as they stand.
 func (t *Tracker) Open() []Event {

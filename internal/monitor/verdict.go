@@ -26,23 +26,21 @@ func (c causes) has(stat statistic) bool { return c&only(stat) != 0 }
 
 // A finding is what the present row holds against one sensor.
 type finding struct {
-	score  float64
-	causes causes
-	rival  int     // a sensor that would explain the same, or -1
-	beyond float64 // how far it is outside its range, over the limit
-	plain  bool    // the laws leave no doubt
-	moved  bool    // it was constant until now
-	loud   bool    // this row is a noisy one
-	back   bool    // this row looks healthy again
+	score    float64
+	causes   causes
+	tempered float64 // the score as it is reported
+	rival    int     // a sensor that would explain the same, or -1
+	beyond   float64 // how far it is outside its range, over the limit
+	plain    bool    // the laws leave no doubt
+	moved    bool    // it was constant until now
+	loud     bool    // this row is a noisy one
+	back     bool    // this row looks healthy again
 }
 
-var (
-	// hold is the share of its limit below which a statistic must fall to end an alarm.
-	hold    = 0.7
-	kSquash = 1.0
-)
-
 const (
+	// hold is the share of its limit below which a statistic must fall to end an alarm.
+	hold = 0.8
+	// upheavalRows must pass quietly before the relations are trusted again.
 	upheavalRows = 30
 	// A sensor blamed for fewer rows before an upheaval was only its first sign.
 	establishedRows = 30
@@ -58,7 +56,7 @@ func (f *finding) notice(score float64) {
 func (t *Tracker) accuse(j int, stat statistic, ratio float64) bool {
 	f := &t.findings[j]
 	if t.sensors[j].Held.has(stat) && stat != spikeStat {
-		ratio /= hold
+		ratio *= 1 / hold
 	}
 	f.notice(ratio)
 	if ratio <= t.threshold {
@@ -74,68 +72,65 @@ func (m *Model) mostFaults() int {
 	if len(m.owner) < 4 {
 		return 1
 	}
-	return 2 + len(m.owner)/K16
+	return 2 + len(m.owner)/12
 }
 
-var K16 = int(12.0)
+// weighUpheaval starts or prolongs an upheaval. It lasts while any relation is
+// broken that is not plainly one sensor's doing. When adapting, not even that
+// ends it: a change half learned can look like a fault.
+func (t *Tracker) weighUpheaval() {
+	accused, doubtful, beyond := 0, 0, 0
+	for j := range t.findings {
+		f := &t.findings[j]
+		if f.beyond > t.threshold {
+			beyond++
+		}
+		if f.causes&^(only(stuckStat)|tolerated) == 0 {
+			continue
+		}
+		accused++
+		if f.causes&lasting&^tolerated != 0 && !t.sensors[j].Detached && (!f.plain || t.rate > 0) {
+			doubtful++
+		}
+	}
+	if max(accused, beyond) > t.model.mostFaults() || t.stream.Upheaval > 0 && (doubtful > 0 || accused > 1) {
+		t.stream.Upheaval = upheavalRows
+	}
+}
 
 // decide turns the findings into blame and a verdict.
 func (t *Tracker) decide() {
-	m, r := t.model, &t.result
-	accused, doubtful, beyond := 0, 0, 0
-	for j := range t.findings {
-		if t.findings[j].causes&^only(stuckStat) != 0 {
-			accused++
-		}
-		if f := &t.findings[j]; f.causes&lasting != 0 && !t.sensors[j].Detached && (!f.plain || t.rate > 0) {
-			doubtful++
-		}
-		if t.findings[j].beyond > t.threshold {
-			beyond++
-		}
-	}
-	if accused > m.mostFaults() || beyond > m.mostFaults() || t.stream.Upheaval > 0 && (doubtful > 0 || accused > 1) {
-		t.stream.Upheaval = upheavalRows
-	}
-	plant := max(t.plant.Unrest/m.plant.Unrest, t.plant.Strain/m.plant.Strain, t.plant.Frozen/m.plant.Frozen)
-
+	t.weighUpheaval()
+	r, limits := &t.result, &t.model.plant
 	r.Suspect, r.Rival, r.Verdict = 0, -1, Healthy
-	top := -1.0
+	top, highest := -1.0, max(t.plant.Unrest/limits.Unrest, t.plant.Strain/limits.Strain, t.plant.Frozen/limits.Frozen)
 	for j := range t.findings {
 		f, s := &t.findings[j], &t.sensors[j]
 		if t.stream.Upheaval > 0 {
 			t.excuse(j)
 		}
-		f.notice(f.beyond)
-		if f.moved {
+		if f.notice(f.beyond); f.moved {
 			f.notice(2 * t.threshold)
 		}
-		if s.Held.has(shiftStat) && !f.causes.has(shiftStat) || !s.Held.has(levelStat) && f.causes == only(levelStat) {
-			t.settleBase(j)
-		}
-		if m.first[j+1] > m.first[j] && t.cells[m.first[j]].read {
-			if s.Held = f.causes; f.rival >= 0 {
-				s.Held = 0
-			}
+		if f.causes|s.Held != 0 {
+			t.renewBlame(j)
 		}
 		r.Blamed[j] = f.causes != 0 && f.rival < 0
-		r.Scores[j] = t.temper(f.score, s.Episode.Rows)
-		rank := r.Scores[j]
+		rank := f.score
 		if f.causes != 0 {
-			rank += farthest
+			f.tempered = t.temper(f.score, s.Episode.Rows)
+			rank = farthest*farthest + farthest*f.tempered
 		}
 		if rank > top {
 			r.Suspect, top = j, rank
 		}
-		plant = max(plant, f.score)
+		highest = most(highest, f.score)
 	}
 	f := &t.findings[r.Suspect]
-	r.Score = r.Scores[r.Suspect]
-	if f.causes == 0 {
-		r.Score = t.temper(plant, t.stream.Change.Rows)
+	if r.Score = f.tempered; f.causes == 0 {
+		r.Score = t.temper(highest, t.stream.Change.Rows)
 	}
-	r.Alarm = r.Score > 1
-	switch {
+	switch r.Alarm = r.Score > 1; {
 	case f.causes != 0 && f.rival >= 0:
 		r.Verdict, r.Rival = Undecided, f.rival
 	case f.causes != 0:
@@ -143,15 +138,40 @@ func (t *Tracker) decide() {
 	case r.Alarm:
 		r.Verdict = Changed
 	}
+	if t.stream.Upheaval == 1 {
+		for i := range t.cells {
+			t.cells[i].startOver()
+		}
+	}
 	t.stream.Upheaval = max(t.stream.Upheaval-1, 0)
 }
 
-// temper compresses the score of an alarm as it ages, so that news ranks first.
-func (t *Tracker) temper(score float64, rows int64) float64 {
-	if score <= t.threshold {
-		return min(score/t.threshold, 1)
+// renewBlame carries the causes against a sensor that was read into the next row.
+func (t *Tracker) renewBlame(j int) {
+	f, s, first := &t.findings[j], &t.sensors[j], &t.cellsOf(j)[0]
+	if !first.read {
+		return
 	}
-	return 1 + 1e-6 + math.Log(score/t.threshold)/(1+kSquash*math.Sqrt(float64(rows)))
+	if s.Held.has(shiftStat) && !f.causes.has(shiftStat) || !s.Held.has(levelStat) && f.causes == only(levelStat) {
+		t.settleBase(j)
+	}
+	held := f.causes
+	if f.rival >= 0 {
+		held = 0
+	}
+	if s.Held&^tolerated != 0 && held&^tolerated == 0 && !first.used {
+		t.release(j)
+	}
+	s.Held = held
+}
+
+// temper turns a ratio to a limit into a score, which is above one for an alarm.
+// It is compressed as the alarm ages, so that news ranks first.
+func (t *Tracker) temper(ratio float64, rows int64) float64 {
+	if ratio <= t.threshold {
+		return ratio / t.threshold
+	}
+	return 1 + 1e-6 + math.Log(ratio/t.threshold)/(1+1.4*math.Sqrt(float64(rows)))
 }
 
 // admissible returns the causes for which a sensor can be blamed at present.
@@ -174,20 +194,5 @@ func (t *Tracker) excuse(j int) {
 	}
 	if f.causes &= t.admissible(); f.causes == 0 && s.Episode.Rows < establishedRows && !t.stream.Change.Grave {
 		t.stream.Change.absorb(&s.Episode, t.stream.Now)
-	}
-}
-
-// settleBase moves a sensor's baselines when its blame changes hands. A fault
-// that only the level shows has crept into them. A shift that has come within
-// the wander that the history showed is the new baseline.
-func (t *Tracker) settleBase(j int) {
-	for c := t.model.first[j]; c < t.model.first[j+1]; c++ {
-		switch state := &t.channels[c]; {
-		case !t.cells[c].read:
-		case t.findings[j].causes == only(levelStat):
-			t.rebase(c)
-		case t.findings[j].causes == 0 && state.Age > 8:
-			state.Base = state.Fast
-		}
 	}
 }
