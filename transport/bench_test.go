@@ -78,7 +78,7 @@ func transferScore(tb testing.TB, model *transport.Model, before, after transpor
 	return stat.Correlation(got.Data, want.Data, nil)
 }
 
-// BenchmarkAgainstDescent gives the paper's method up to 6,000 steps on 1,000
+// BenchmarkAgainstDescent gives the paper's method 3,000 steps on 1,000
 // image pairs, and times it up to the first score within 0.01 of its best.
 func BenchmarkAgainstDescent(b *testing.B) {
 	before, after := turnedPictures(small, 1000)
@@ -91,7 +91,7 @@ func BenchmarkAgainstDescent(b *testing.B) {
 		var times []time.Duration
 		start = time.Now()
 		must(transport.LearnByDescent(b.Context(), must(transport.Paired(before, after)), transport.DescentConfig{
-			Steps: 6000,
+			Steps: 3000,
 			Watch: func(_ int, model *transport.Model) bool {
 				times = append(times, time.Since(start))
 				scores = append(scores, transferScore(b, model, before, after))

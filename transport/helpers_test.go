@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -204,5 +205,12 @@ func skipIfShort(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("heavy on arithmetic")
+	}
+}
+
+func wantNote(t *testing.T, model *transport.Model, text string) {
+	t.Helper()
+	if notes := strings.Join(model.Info().Notes, " "); !strings.Contains(notes, text) {
+		t.Errorf("no %q in the notes %q", text, notes)
 	}
 }

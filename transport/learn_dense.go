@@ -167,8 +167,10 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 	// Each coefficient explains one value's share of any change.
 	beyondChance := 1 - (1-c.score.mostly)*float64(values)/float64(max(values-m, 1))
 	crowded := values <= 6 && 2*m >= values
+	// Large steps along many operators connect any two items fairly well.
+	convincing := m > 0 && beyondChance > 0.8 && (2*m <= values || c.score.explained > 0.99)
 	switch {
-	case !(m > 0 && beyondChance > 0.8) && before.Rows > 1 && strangers(c.before, c.after):
+	case !convincing && before.Rows > 1 && strangers(c.before, c.after):
 		err = ErrUnrelated
 	case m > 0 && values > 1 && (m >= values || dense.New(n, c.Psi).Ambiguous(c.before, 1-c.score.mostly)):
 		err = fmt.Errorf("%w: with %d values a pair, other operators would explain the changes just as well; several points that move together (--points) would tell them apart", ErrUnidentified, values)

@@ -141,7 +141,10 @@ func formula(q conserve.Quantity, names []string, between bool) string {
 	if len(terms) > maxTerms {
 		terms = append(terms[:maxTerms-4], fmt.Sprintf(" + %d more terms", len(terms)-maxTerms+4))
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(strings.Join(terms, ""), " + "))
+	text := strings.TrimPrefix(strings.Join(terms, ""), " + ")
+	if rest, negative := strings.CutPrefix(text, " - "); negative {
+		text = "-" + rest
+	}
 	if between {
 		text += " between any two points"
 	}

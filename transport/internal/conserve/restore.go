@@ -2,6 +2,7 @@ package conserve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/noether/noether/internal/kernel"
 	"github.com/noether/noether/transport/internal/linalg"
@@ -70,10 +71,10 @@ func (s *standardized) tidy(q Quantity, offset []float64, drift float64) Quantit
 func (q Quantity) pruned(share float64) Quantity {
 	limit := share * math.Abs(q.lead())
 	prune := func(values []float64) []float64 {
-		kept := make([]float64, len(values))
+		kept := slices.Clone(values)
 		for i, v := range values {
-			if math.Abs(v) > limit {
-				kept[i] = v
+			if math.Abs(v) <= limit {
+				kept[i] = 0
 			}
 		}
 		return kept

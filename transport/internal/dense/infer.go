@@ -17,7 +17,7 @@ const (
 	inferTolerance = 1e-7
 	// looseFit is the unexplained share of a pair's change above which the
 	// halfway and the exact objective can have different minima.
-	looseFit = 0.02
+	looseFit = 0.005
 )
 
 // Inference says how to find coefficients.

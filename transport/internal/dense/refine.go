@@ -2,6 +2,7 @@ package dense
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -98,6 +99,11 @@ func (o *Objective) step(ctx context.Context, psi, c linalg.Matrix) (linalg.Matr
 func (o *Objective) evaluate(ctx context.Context, gradient, psi, c linalg.Matrix) (float64, error) {
 	const shares = 8 // a fixed split keeps the sums the same on any number of cores
 	ops := New(o.N, psi)
+	for p := range c.Rows {
+		if !(ops.Norm(c.Row(p)) <= 2*maxNorm) {
+			return math.Inf(1), nil
+		}
+	}
 	size := ops.BlockSize(o.Before.Cols)
 	values, gradients := make([]float64, shares), make([]linalg.Matrix, shares)
 	err := parallel.Try(ctx, min(shares, (c.Rows+size-1)/size), func(_, share int) error {

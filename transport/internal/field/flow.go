@@ -41,12 +41,31 @@ func (w *flow) trace(f Field, t float64) bool {
 	if steep > maxCurved {
 		return false
 	}
+	// A gentle flow is followed from a lattice, whose cells it bends by less
+	// than a hundredth of a pixel.
+	cell := max(1, int(min(math.Sqrt(0.03*w.Radius/steep), 16)))
 	cx, cy := w.Centre()
-	for p := range w.xs {
-		x, y := w.follow(f, (float64(p%w.Width)-cx)/w.Radius, (float64(p/w.Width)-cy)/w.Radius, -t, steep)
-		w.xs[p], w.ys[p] = cx+w.Radius*x, cy+w.Radius*y
+	for y, lastY := 0, 0; lastY < w.Height-1; y, lastY = min(y+cell, w.Height-1), y {
+		for x, lastX := 0, 0; lastX < w.Width-1; x, lastX = min(x+cell, w.Width-1), x {
+			endX, endY := w.follow(f, (float64(x)-cx)/w.Radius, (float64(y)-cy)/w.Radius, -t, steep)
+			w.xs[y*w.Width+x], w.ys[y*w.Width+x] = cx+w.Radius*endX, cy+w.Radius*endY
+			w.fillBetween(y*w.Width+lastX, x-lastX, 1)
+		}
+		w.fillBetween(lastY*w.Width, y-lastY, w.Width)
 	}
 	return true
+}
+
+// fillBetween interpolates the runs of the given length that lie between the
+// one at first and the one n runs on.
+func (w *flow) fillBetween(first, n, length int) {
+	for k := 1; k < n; k++ {
+		share := float64(k) / float64(n)
+		for p := first; p < first+length; p++ {
+			w.xs[p+k*length] = w.xs[p] + share*(w.xs[p+n*length]-w.xs[p])
+			w.ys[p+k*length] = w.ys[p] + share*(w.ys[p+n*length]-w.ys[p])
+		}
+	}
 }
 
 func (w *flow) traceAffine(f Field, t float64) bool {

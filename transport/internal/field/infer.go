@@ -110,7 +110,10 @@ func (s *search) find(c []float64) (cost, change float64) {
 	if s.rough {
 		s.prior = 1e-3 * contrast
 	}
-	enough := max(s.Noise*linalg.Square(s.planes.Row(1)), min(0.02*contrast, 0.1*change), 1e-3*contrast)
+	enough := max(s.Noise*linalg.Square(s.planes.Row(1)), min(0.004*contrast, 0.1*change), 1e-4*contrast)
+	if s.rough {
+		enough = max(min(0.02*contrast, 0.1*change), 1e-3*contrast)
+	}
 	cost = s.solver.Minimize(s, c)
 	retry := func(start []float64, mustReach float64) {
 		if found := s.coarseToFine(start); found < mustReach*cost {
@@ -123,10 +126,11 @@ func (s *search) find(c []float64) (cost, change float64) {
 	}
 	if cost > enough && s.Periods != nil {
 		for _, start := range s.scan() {
-			if retry(start, 0.7); cost <= enough {
-				break
-			}
+			retry(start, 0.7)
 		}
+	}
+	if len(s.Periods) == 1 && len(c) == 1 && s.Periods[0] > 0 {
+		c[0] = math.Remainder(c[0], s.Periods[0])
 	}
 	return cost, change
 }

@@ -16,6 +16,9 @@ import (
 const (
 	autoDegree = 3
 	emSteps    = 6
+	// mostCurved is the number of a homography's fields. Pairs that ask for more
+	// differ in shape, and what they share of motion is best kept affine.
+	mostCurved = 8
 )
 
 // Pairs holds reduced pairs of images for learning.
@@ -100,6 +103,9 @@ func (p *Pairs) Discover(ctx context.Context, count, degree int, rng *rand.Rand)
 	}
 	pairs, values := problem.Size()
 	most := min(problem.terms, 16, pairs, int(values*0.6))
+	if chooseDegree {
+		most = min(most, mostCurved+1)
+	}
 	fit := latent.New(problem, p.start(min(most, Len(1)), problem.terms))
 	search := latent.Search{Count: count, Most: most, Steps: emSteps, Rounds: 8, Rand: rng}
 	if err := fit.Discover(ctx, search); err != nil {
@@ -110,6 +116,9 @@ func (p *Pairs) Discover(ctx context.Context, count, degree int, rng *rand.Rand)
 	}
 	if fit.Ops.Rows == 0 {
 		return fit, nil
+	}
+	if chooseDegree && count == 0 && fit.Ops.Rows > mostCurved {
+		return p.Discover(ctx, 0, 1, rng)
 	}
 	if chooseDegree {
 		if fit, err = simplest(ctx, problem, fit); err != nil {

@@ -43,8 +43,40 @@ func (f *Fit) Discover(ctx context.Context, s Search) error {
 		if f.Ops = linalg.Rows(f.Ops, 0, count); count == 0 {
 			return nil
 		}
-		return f.Settle(ctx, s)
+		if err := f.Settle(ctx, s); err != nil || s.Count > 0 {
+			return err
+		}
+		return f.shed(ctx, s)
 	}
+}
+
+// shed drops the weakest operator for as long as the others can take over its
+// work. Where a pair pins its motion only loosely, as a single dot does, EM is
+// slow to gather that motion in one operator.
+func (f *Fit) shed(ctx context.Context, s Search) error {
+	for f.Ops.Rows > 1 {
+		energies, axes := linalg.Eigen(f.energy)
+		last := f.Ops.Rows - 1
+		fewer := f.Branch(f.problem, linalg.Product(linalg.Rows(axes, 0, last), f.Ops))
+		for _, stage := range []struct {
+			steps int
+			lost  float64 // the share of the operator's work that may be left undone
+		}{{2, 0.6}, {4 * s.Steps, 0.1}} {
+			if err := fewer.Steps(ctx, stage.steps); err != nil || fewer.left(f.Weight)-f.left(f.Weight) > stage.lost*energies[last] {
+				return err
+			}
+		}
+		*f = *fewer
+		if err := f.Settle(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// left is the mean |d − J·c|² under the given weights.
+func (f *Fit) left(weights []float64) float64 {
+	return kernel.Dot(f.residuals, weights) / float64(len(weights))
 }
 
 // Settle alternates EM and relinearisation until the noise stops falling.

@@ -45,9 +45,10 @@ type Fit struct {
 	Residual float64       // weighted mean of |d − J·c|²
 	Change   float64       // weighted mean of |d|²
 
-	problem Problem
-	energy  linalg.Matrix // weighted mean of JᵀJ
-	spread  linalg.Matrix // mean of E[c·cᵀ]
+	problem   Problem
+	residuals []float64     // |d − J·c|² of each pair
+	energy    linalg.Matrix // weighted mean of JᵀJ
+	spread    linalg.Matrix // mean of E[c·cᵀ]
 
 	// The prior of c is N(0, I), unless Centre gives it a precision P and pull = P·mean.
 	precision linalg.Matrix
@@ -57,7 +58,7 @@ type Fit struct {
 // New returns a Fit that starts from the given operators.
 func New(p Problem, ops linalg.Matrix) *Fit {
 	pairs, _ := p.Size()
-	f := &Fit{Ops: ops, Weight: make([]float64, pairs), problem: p}
+	f := &Fit{Ops: ops, Weight: make([]float64, pairs), problem: p, residuals: make([]float64, pairs)}
 	for i := range f.Weight {
 		f.Weight[i] = 1
 	}
@@ -184,6 +185,6 @@ func (f *Fit) posterior(part *sums, p int, e, values float64, covariance linalg.
 	kernel.Axpy(part.spread.Data, 1, covariance.Data)
 	kernel.Scale(h, weight, covariance.Data)
 	kernel.Scale(g, weight, mean)
-	f.Weight[p] = weight
+	f.Weight[p], f.residuals[p] = weight, residual
 	return true
 }
