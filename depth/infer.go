@@ -195,21 +195,21 @@ func (r *Reconstruction) judge(e bundle.Evidence) error {
 	const (
 		roughRelief = 0.25 // errors that get a note
 		roughScale  = 0.15
+		// Bending can pass for depth, so with it a smaller error counts.
+		riskyRelief = 0.1
 	)
 	switch {
 	case !e.Solid || r.Count(Kept) < view.MinPoints:
 		return errStill
-	case !e.Coherent:
-		return fmt.Errorf("%w: depth explains no more of their movement than it would of random walks; the object bends too much for how little it turns, or the tracks are wrong", ErrIncoherent)
-	}
-	if r.ReliefError > roughRelief {
+	case !e.Coherent || e.Lasting && r.ReliefError > roughRelief:
+		return fmt.Errorf("%w: they bend, drift or wander too much for how little they turn, so depth cannot be known", ErrIncoherent)
+	case e.Lasting && r.ReliefError > riskyRelief:
+		r.Notes = append(r.Notes, "The object bends or the tracks drift. Under so little turning that can pass for depth, so the errors may be larger than stated.")
+	case r.ReliefError > roughRelief:
 		r.Notes = append(r.Notes, fmt.Sprintf("Depth is rough: a point's error is about %.0f%% of the spread of depth.", 100*r.ReliefError))
 	}
 	if !(r.ScaleError < roughScale) {
 		r.Notes = append(r.Notes, "The clip turns too little to fix the scale of depth, or the angles: they rest on the object being about as deep as it is wide.")
-		if e.Lasting {
-			r.Notes = append(r.Notes, "The object also bends, and under so little turning that can pass for depth.")
-		}
 	}
 	unposed := 0
 	for _, camera := range r.cameras {

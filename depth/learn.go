@@ -112,16 +112,16 @@ func factorClip(clip Tracks) (view.Factors, error) {
 func judgeSpan(found span.Result, info *Info, fixed bool) error {
 	n := len(found.Operators)
 	switch {
-	case !found.Explains && !fixed && n == MaxOperators:
-		return fmt.Errorf("%w: no %d operators or fewer explain them; each clip must show one object in steady motion", ErrUnidentified, n)
+	case !found.Explains && !fixed:
+		return fmt.Errorf("%w: no number of operators up to %d clearly explains them; each clip must show one object in steady motion, so cut them shorter or give the number", ErrUnidentified, MaxOperators)
 	case !(info.Doubt < maxDoubt):
 		return fmt.Errorf("%w: the best %d are uncertain by %.0f degrees; use more clips, in each of which the object turns steadily by 30 degrees or more",
 			ErrUnidentified, n, min(info.Doubt, 90))
 	case !found.Explains:
 		info.Notes = append(info.Notes, fmt.Sprintf("The operators leave %.3g times the misfit that noise explains; the clips hold other motion too.", found.Misfits[n-1]))
 	}
-	if found.Unsteady > 10 {
-		info.Notes = append(info.Notes, "The motion within a clip is not steady, which can bend the operators; shorter clips may be steadier.")
+	if found.Rough {
+		info.Notes = append(info.Notes, "The motion changes within a clip, or the objects bend, so the operators are less certain than stated and a weak one may be missing.")
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ const (
 	leastLimit = 2    // times the median variance
 	mostLimit  = 50   // likewise
 	harmless   = 1e-3 // the share of the parallax below which a residual never rejects
+	harmful    = 0.5  // and that above which bending is no excuse
 )
 
 // settle alternates between weighing the points and adjusting the cameras.
@@ -38,8 +39,9 @@ func (b *Bundle) weigh() (changed bool) {
 	// The better half shows by how much, as strays do not reach it.
 	spread := math.Log(median/space.Quantile(variances, 0.16)) * 0.9
 	bending := math.Sqrt(max(spread*spread-2/space.Quantile(freedoms, 0.5), 0))
-	common := max(leastLimit*(1+8/count), min(math.Exp(3*bending), mostLimit))
-	floor := max(space.Quantile(variances, (fewestKept-0.5)/count), harmless*b.parallax()/space.Quantile(freedoms, 0.5))
+	parallax := b.parallax() / space.Quantile(freedoms, 0.5)
+	common := max(leastLimit*(1+8/count), min(math.Exp(3*bending), mostLimit, harmful*parallax/median))
+	floor := max(space.Quantile(variances, (fewestKept-0.5)/count), harmless*parallax)
 
 	for p, n := range b.sightings {
 		weight := 0.0

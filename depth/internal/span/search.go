@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/noether/noether/depth/internal/space"
 	"github.com/noether/noether/depth/internal/view"
@@ -20,7 +19,9 @@ const Most = 5
 const (
 	searchClips = 96 // restarts use no more; the winner is then fitted to all
 	batch       = 4  // restarts between two looks at the result
-	enough      = 2  // the ratio of misfit to noise at which a span explains the clips
+	// Where motion changes or objects bend, any further operator gains a few
+	// times by mimicking that. A real one gains more.
+	clearGain, roughMisfit = 7, 12
 )
 
 // Settings adjust Find.
@@ -38,9 +39,9 @@ type Result struct {
 	// Misfits are for 1, 2, ... operators, and 0 where not tried. A misfit of
 	// about 1 is what noise alone would cause.
 	Misfits   []float64
-	Explains  bool    // whether the misfit is near that
+	Explains  bool    // whether the misfit is as low as can be expected
 	Doubt     float64 // the standard error of the span, in radians
-	Unsteady  float64 // the ratio of a typical clip's own residual to its noise
+	Rough     bool    // whether the motion changes within a clip, or the objects bend
 	Explained float64 // the share of the motion that the operators account for
 }
 
@@ -49,6 +50,7 @@ type search struct {
 	clips   []*clip
 	fitters []*fitter
 	ridge   float64 // so weak that it only settles what the data leave open
+	rough   bool
 	best    [Most + 1]*fit
 	tried   [Most + 1]int
 }
@@ -59,7 +61,7 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 	for range parallel.Workers() {
 		s.fitters = append(s.fitters, newFitter())
 	}
-	all, unsteady, err := s.prepare(ctx, factors)
+	all, err := s.prepare(ctx, factors)
 	if err != nil {
 		return Result{}, err
 	}
@@ -80,7 +82,8 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 		final.settleGauge()
 	}
 	final.refit(f, rng)
-	result := Result{Doubt: final.doubt(f), Unsteady: unsteady, Explained: final.explained(), Explains: final.misfit() < enough}
+	result := Result{Doubt: final.doubt(f), Rough: s.rough, Explained: final.explained()}
+	result.Explains = final.explains() || final.misfit() < roughMisfit && (s.rough || n < Most)
 	s.best[n] = final
 	for _, best := range s.best[1:] {
 		result.Misfits = append(result.Misfits, 0)
@@ -98,9 +101,9 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 
 // prepare fits each clip alone, which tells its noise and the best that any
 // span could do.
-func (s *search) prepare(ctx context.Context, factors []view.Factors) (clips []*clip, unsteady float64, err error) {
+func (s *search) prepare(ctx context.Context, factors []view.Factors) (clips []*clip, err error) {
 	clips = make([]*clip, len(factors))
-	noise, ratios := make([]float64, len(clips)), make([]float64, len(clips))
+	noise, ratios, lagged := make([]float64, len(clips)), make([]float64, len(clips)), make([]float64, len(clips))
 	err = parallel.Try(ctx, len(clips), func(worker, k int) error {
 		u := factors[k].U
 		size := kernel.Dot(u.Data, u.Data) / float64(u.Rows)
@@ -109,19 +112,21 @@ func (s *search) prepare(ctx context.Context, factors []view.Factors) (clips []*
 		s.fitters[worker].fitOwn(clips[k])
 		noise[k] = clips[k].floor / float64(3*u.Rows-15) // the shape takes 9 numbers and the motion 6
 		if spare := len(factors[k].Points) - view.MinPoints; spare > 0 {
+			lagged[k] = factors[k].Lagged
 			ratios[k] = noise[k] / (factors[k].Left/size/float64(spare*(u.Rows-3)) + leastNoise)
 		}
 		return nil
 	})
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	typical := max(space.Quantile(noise, 0.5), leastNoise)
 	for k, c := range clips {
 		c.weight = 2 / (typical + max(noise[k], leastNoise)) // one clip's own estimate is rough
 	}
 	s.ridge = typical / 10
-	return clips, space.Quantile(ratios, 0.5), nil
+	s.rough = typical > leastNoise && (space.Quantile(ratios, 0.5) > 1.6 || space.Quantile(lagged, 0.5) > 0.2)
+	return clips, nil
 }
 
 // leastNoise is a variance below which exact data are not trusted further.
@@ -130,7 +135,7 @@ const leastNoise = 1e-10
 // count returns the least number of operators that explains the clips.
 func (s *search) count(ctx context.Context) (int, error) {
 	lo, hi := cmp.Or(s.Operators, 1), cmp.Or(s.Operators, Most)
-	explains := func(n int) bool { return s.best[n].misfit() < enough }
+	explains := func(n int) bool { return s.best[n].explains() }
 	n := lo
 	for ; ; n++ {
 		if err := s.restart(ctx, n, 1); err != nil {
@@ -144,7 +149,7 @@ func (s *search) count(ctx context.Context) (int, error) {
 	// The first start may have missed a smaller span. If it found none at all,
 	// or only the loosest, the clips are of a kind that needs many starts.
 	patience := batch
-	if n == Most || !explains(n) {
+	if !s.rough && (n == Most || !explains(n)) {
 		patience = s.Restarts
 	}
 	for m := n; m >= lo; m-- {
@@ -160,11 +165,12 @@ func (s *search) count(ctx context.Context) (int, error) {
 			break
 		}
 	}
-	if !explains(n) {
-		// Real clips never fit to within their noise: take the elbow.
-		for n > lo && s.best[n-1].misfit() < enough*s.best[hi].misfit() {
-			n--
-		}
+	gain := 2.0
+	if s.rough || !explains(n) {
+		gain = clearGain
+	}
+	for n > lo && s.best[n-1].misfit() < gain*s.best[n].misfit() {
+		n--
 	}
 	return n, nil
 }
@@ -187,7 +193,7 @@ func (s *search) restart(ctx context.Context, n, attempts int) error {
 		}
 		fits[i].refit(f, rng)
 		// An attempt that comes near is worth finishing.
-		for last := 300.0; fits[i].misfit() < 0.7*last && fits[i].misfit() > enough/2; {
+		for last := 300.0; fits[i].misfit() < 0.7*last && fits[i].misfit() > 1; {
 			last = fits[i].misfit()
 			fits[i].descend(ctx, f, 15, 0.003)
 			fits[i].refit(f, rng)
@@ -236,33 +242,4 @@ func (s *search) start(n, attempt int, rng *rand.Rand) []space.Matrix {
 		ops[m] = space.Matrix(axes.Row(8 - m))
 	}
 	return ops
-}
-
-// misfit is the mean excess for each degree of freedom that the span takes
-// from a clip, without the worst tenth of the clips.
-func (s *fit) misfit() float64 {
-	kept := slices.Sorted(slices.Values(s.excess))[:len(s.excess)-len(s.excess)/10]
-	sum := 0.0
-	for _, excess := range kept {
-		sum += excess
-	}
-	if math.IsNaN(sum) {
-		return math.MaxFloat64
-	}
-	n := len(s.ops)
-	freedom := float64(len(kept)*(6-n) - (n*(9-n) - 3))
-	return sum/max(freedom, 1) + 1e-9
-}
-
-// explained is the median share of a clip's squared motion that is fitted.
-func (s *fit) explained() float64 {
-	shares := make([]float64, len(s.clips))
-	for k, c := range s.clips {
-		motion := 0.0
-		for i, v := range c.u.Data {
-			motion += (v - c.u.Data[i%6]) * (v - c.u.Data[i%6])
-		}
-		shares[k] = max(1-(c.floor+s.excess[k]/c.weight)/motion, 0)
-	}
-	return space.Quantile(shares, 0.5)
 }

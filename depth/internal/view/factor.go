@@ -22,6 +22,7 @@ type Factors struct {
 	Centre []float64 // x and y in each frame
 	U      Matrix    // (2·frames)×3, with orthogonal columns, the longest first
 	Left   float64   // the squared residual of a track, on average
+	Lagged float64   // the correlation of a residual with that of the frame before
 }
 
 // Parallax returns the squared length of the last column of U, which is the
@@ -78,12 +79,15 @@ func (v Views) Factor(w Window) Factors {
 
 	f := Factors{Window: Window{Lo: w.Lo, Hi: w.Hi}, Centre: s.centre, U: kernel.New[float64](d, 3)}
 	var moment space.Matrix
+	kernel.MulAdd(s.centred, -1, s.scores, s.basis)
 	for _, j := range good {
+		f.Lagged += kernel.Dot(s.centred.Row(j)[2:], s.centred.Row(j)[:d-2]) / float64(len(good))
 		f.Points = append(f.Points, points[j])
 		f.Left += s.left[j] / float64(len(good))
 		score := space.Vector(s.scores.Row(j))
 		moment = moment.Plus(1/float64(len(good)), space.Outer(score, score))
 	}
+	f.Lagged = f.Lagged/(f.Left+1e-12) + 3/float64(d) // what the fit takes from it
 	values, axes := space.Eigen(moment[:], 3)
 	var mix space.Matrix
 	for k := range 3 {
