@@ -41,6 +41,8 @@ type fitter struct {
 	ops     space.Operators
 	clip    *clip
 	ridge   float64 // μ in μ·(|depth|² + |A|²)
+	// prior holds directions in which A is expected to have a variance of 1.
+	prior []space.Matrix
 
 	a, half, step, shape, inverse space.Matrix
 	views, residual               []space.Vector
@@ -83,7 +85,11 @@ func (f *fitter) evaluate(a space.Matrix) (cost, misfit float64) {
 		misfit += r.Dot(r)
 	}
 	depth := f.shape.Row(2)
-	return misfit + f.ridge*(depth.Dot(depth)+a.Dot(a)), misfit
+	cost = misfit + f.ridge*(depth.Dot(depth)+a.Dot(a))
+	for _, direction := range f.prior {
+		cost += direction.Dot(a) * direction.Dot(a) / f.clip.weight
+	}
+	return cost, misfit
 }
 
 // linearise sets h and g at the latest generator.
@@ -141,6 +147,13 @@ func (f *fitter) linearise() {
 		f.h[10*i] += f.ridge
 		for j := range i {
 			f.h[9*j+i] = f.h[9*i+j]
+		}
+	}
+	for _, direction := range f.prior {
+		f.g = f.g.Plus(direction.Dot(f.a)/f.clip.weight, direction)
+		for i := range 9 {
+			row := (*space.Matrix)(f.h[9*i:])
+			*row = row.Plus(direction[i]/f.clip.weight, direction)
 		}
 	}
 }

@@ -187,13 +187,28 @@ func (s *fit) descend(ctx context.Context, f *fitter, steps int, minGain float64
 	}
 }
 
-// doubt returns the standard error of the span, in radians.
-func (s *fit) doubt(f *fitter) float64 {
+// doubt returns the standard error of the span, in radians, and the change of
+// the operators about which the clips say least.
+func (s *fit) doubt(f *fitter) (radians float64, weakest []float64) {
 	n := len(s.ops)
-	values, _ := space.Eigen(s.linearise(f, 1e-12, s.scale()).h.Data, 9*n)
-	sum := 0.0
-	for _, v := range values[n*n+3:] { // the basis and the gauge are not in question
+	values, vectors := space.Eigen(s.linearise(f, 1e-12, s.scale()).h.Data, 9*n)
+	free, sum := n*n+3, 0.0 // the basis and the gauge are not in question
+	for _, v := range values[free:] {
 		sum += 1 / max(v, 1e-12)
 	}
-	return math.Sqrt(sum)
+	return math.Sqrt(sum), vectors.Row(free)
+}
+
+// prior describes how the coefficients are spread. Under it, no clip can make
+// up for a flaw in the span by a far larger motion than the others show.
+func (s *fit) prior() []space.Matrix {
+	n := len(s.ops)
+	moment := kernel.New[float64](n, n)
+	kernel.GramAdd(moment, 1/float64(s.c.Rows), s.c)
+	variances, axes := space.Eigen(moment.Data, n)
+	directions := make([]space.Matrix, n)
+	for m := range directions {
+		directions[m] = s.ops.Combine(axes.Row(m)).Times(1 / math.Sqrt(variances[m]+1e-4*variances[n-1]+1e-30))
+	}
+	return directions
 }

@@ -70,19 +70,24 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 	if err != nil {
 		return Result{}, err
 	}
+	if err := s.hop(ctx, n); err != nil {
+		return Result{}, err
+	}
 	f, final := s.fitters[0], newFit(all, s.best[n].ops)
 	if len(all) == len(s.clips) {
 		kernel.Copy(final.c, s.best[n].c)
 	}
-	f.ridge = s.ridge
+	f.ridge, f.prior = s.ridge, s.best[n].prior()
 	rng := rand.New(rand.NewPCG(s.Seed, 0))
 	for range 2 {
 		final.refit(f, rng)
 		final.descend(ctx, f, 30, 1e-5)
 		final.settleGauge()
+		f.prior = final.prior()
 	}
 	final.refit(f, rng)
-	result := Result{Doubt: final.doubt(f), Rough: s.rough, Explained: final.explained()}
+	result := Result{Rough: s.rough, Explained: final.explained()}
+	result.Doubt, _ = final.doubt(f)
 	result.Explains = final.explains() || final.misfit() < roughMisfit && (s.rough || n < Most)
 	s.best[n] = final
 	for _, best := range s.best[1:] {
@@ -173,73 +178,4 @@ func (s *search) count(ctx context.Context) (int, error) {
 		n--
 	}
 	return n, nil
-}
-
-// restart makes further attempts with n operators, on all cores.
-func (s *search) restart(ctx context.Context, n, attempts int) error {
-	fits := make([]*fit, attempts)
-	err := parallel.Try(ctx, attempts, func(worker, i int) error {
-		attempt, f := s.tried[n]+i, s.fitters[worker]
-		rng := rand.New(rand.NewPCG(s.Seed, uint64(n<<32+attempt)))
-		fits[i] = newFit(s.clips, s.start(n, attempt, rng))
-		ridges := []float64{1e-3, 0}
-		if attempt > 1 && attempt%2 == 0 { // a strong ridge at first smooths the landscape
-			ridges = []float64{0.1, 0.01, 1e-3, 0}
-		}
-		for _, ridge := range ridges {
-			f.ridge = max(ridge, s.ridge)
-			fits[i].refit(f, rng)
-			fits[i].descend(ctx, f, 10, 0.01)
-		}
-		fits[i].refit(f, rng)
-		// An attempt that comes near is worth finishing.
-		for last := 300.0; fits[i].misfit() < 0.7*last && fits[i].misfit() > 1; {
-			last = fits[i].misfit()
-			fits[i].descend(ctx, f, 15, 0.003)
-			fits[i].refit(f, rng)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	s.tried[n] += attempts
-	for _, fit := range fits {
-		if s.best[n] == nil || fit.misfit() < s.best[n].misfit() {
-			s.best[n] = fit
-		}
-	}
-	return nil
-}
-
-// start returns first operators: the principal directions of the clips' own
-// generators, then those of a fit with one operator more, then random ones.
-func (s *search) start(n, attempt int, rng *rand.Rand) []space.Matrix {
-	var generators []space.Matrix
-	switch {
-	case attempt == 0:
-		for _, c := range s.clips { // the sign of depth is unknown clip by clip
-			generators = append(generators, c.own, conjugate(space.Mirror, c.own))
-		}
-	case attempt == 1 && n < Most && s.best[n+1] != nil:
-		for k := range s.clips {
-			generators = append(generators, s.best[n+1].ops.Combine(s.best[n+1].c.Row(k)))
-		}
-	default:
-		generators = make([]space.Matrix, n)
-		for i := range 9 * n {
-			generators[i/9][i%9] = rng.NormFloat64()
-		}
-		return generators
-	}
-	moment := kernel.New[float64](9, 9)
-	for _, a := range generators {
-		kernel.GramAdd(moment, 1/(a.Dot(a)+1e-30), kernel.Wrap(1, 9, a[:]))
-	}
-	_, axes := space.Eigen(moment.Data, 9)
-	ops := make([]space.Matrix, n)
-	for m := range ops {
-		ops[m] = space.Matrix(axes.Row(8 - m))
-	}
-	return ops
 }
