@@ -104,6 +104,9 @@ func (m *Model) reconstruct(ctx context.Context, tracks Tracks) (*Reconstruction
 	if err := ctx.Err(); err != nil {
 		return nil, bundle.Evidence{}, err
 	}
+	if fit == nil {
+		return nil, bundle.Evidence{}, errNoWindow(minFrames)
+	}
 	evidence := fit.Evidence()
 	r := &Reconstruction{
 		Steady: fit.Steady != nil, Residual: evidence.Noise * units.Scale, ScaleError: evidence.ScaleError,

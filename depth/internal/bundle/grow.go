@@ -13,9 +13,16 @@ import (
 const fewestKnown = 3
 
 // Fit extends the start to every frame that tracks connect with it, and
-// adjusts the whole. Frames that are left out have no camera.
+// adjusts the whole. Frames that are left out have no camera. It returns nil
+// if the start has too few frames that show any points.
 func (s Start) Fit(ctx context.Context, views view.Views) *Bundle {
-	cameras := slices.Clone(s.cameras)
+	cameras := slices.DeleteFunc(slices.Clone(s.cameras), func(c Camera) bool {
+		seen := views.Seen.Row(c.Time)
+		return kernel.Dot(seen, seen) < fewestKnown
+	})
+	if len(cameras) < 3 {
+		return nil
+	}
 	for _, way := range []int{1, -1} {
 		cameras = s.grow(ctx, views, cameras, way)
 		slices.Reverse(cameras)
