@@ -53,7 +53,7 @@ func Open(path string) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // only read
+	defer file.Close()
 	model, err := decode(file)
 	if errors.Is(err, errDamaged) {
 		err = fmt.Errorf("%s: %w", path, err)

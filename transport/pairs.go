@@ -81,7 +81,7 @@ type sequence struct {
 
 func (s *sequence) links(lag int) []link {
 	var links []link
-	for i := 0; i < len(s.run)-lag; i++ {
+	for i := range len(s.run) - lag {
 		if s.run[i] >= 0 && s.run[i] == s.run[i+lag] {
 			links = append(links, link{i, i + lag})
 		}

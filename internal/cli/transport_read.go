@@ -102,7 +102,7 @@ func (r *transportReader) read(cmd *cobra.Command, path string) (*transportInput
 	if err != nil {
 		return nil, err
 	}
-	defer array.Close() //nolint:errcheck // only read
+	defer array.Close()
 	return r.readArray(cmd, path, array)
 }
 

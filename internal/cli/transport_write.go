@@ -190,7 +190,7 @@ func (r transportResult) writeFolder(cmd *cobra.Command, folder string) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", folder, err)
 	}
-	defer os.RemoveAll(temporary) //nolint:errcheck // empty after success
+	defer os.RemoveAll(temporary)
 	inner := filepath.Join(temporary, "images")
 	if err := os.Mkdir(inner, 0o777); err != nil {
 		return err

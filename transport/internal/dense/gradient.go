@@ -1,7 +1,8 @@
 package dense
 
 import (
-	"gonum.org/v1/gonum/floats"
+	"slices"
+
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/noether/noether/internal/kernel"
@@ -25,7 +26,7 @@ func (t *tape) forward(r, before, after, c linalg.Matrix) {
 		t.nodes, t.weights = make([]float64, n), make([]float64, n)
 		quad.Legendre{}.FixedLocations(t.nodes, t.weights, 0, 1)
 		if t.nodes[0] > t.nodes[1] { // the weights are symmetric
-			floats.Reverse(t.nodes)
+			slices.Reverse(t.nodes)
 		}
 		t.states = append(t.states, make([]linalg.Matrix, max(0, n-len(t.states)))...)
 	}
