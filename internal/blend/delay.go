@@ -2,6 +2,7 @@ package blend
 
 import (
 	"math"
+	"slices"
 
 	"github.com/noether/noether/internal/kernel"
 	"github.com/noether/noether/internal/regime"
@@ -43,9 +44,8 @@ func findDelays(s Stretch, whole regime.Matrix, channel int, inputs []int) []Del
 		return nil
 	}
 
-	width := 2*reach + 1
-	changes, target := kernel.New[float32](len(pairs), len(inputs)*width), make([]float32, len(pairs))
-	change, typical := make([]float64, width), 0.0
+	search := delaySearch{whole: whole, pairs: pairs, target: make([]float32, len(pairs))}
+	typical := 0.0
 	for _, pair := range pairs {
 		typical += math.Abs(trace[pair.To]-trace[pair.From]) / float64(len(pairs))
 	}
@@ -53,20 +53,78 @@ func findDelays(s Stretch, whole regime.Matrix, channel int, inputs []int) []Del
 		// A few large jumps must not settle the matter by coincidence.
 		step := trace[pair.To] - trace[pair.From]
 		weight := 1 / max(1, math.Abs(step)/(3*typical+1e-12))
-		target[i] = float32(weight * step)
-		for j, input := range inputs {
-			kernel.Scale(change, weight, whole.Row(input)[pair.To-reach:][:width])
-			kernel.Axpy(change, -weight, whole.Row(input)[pair.From-reach:][:width])
-			kernel.Convert(changes.Row(i)[j*width:][:width], change)
-		}
+		search.weights, search.target[i] = append(search.weights, weight), float32(weight*step)
 	}
+	inputs = search.shortlist(inputs, reach)
 	var delays []Delay
-	for _, pick := range choose(changes, target, price, mostPicks) {
-		if rows := reach - pick.Place%width; pick.Gain > leastGain {
-			delays = append(delays, Delay{channel, inputs[pick.Place/width], rows})
+	for _, pick := range choose(search.changes(inputs, reach), search.target, price, mostPicks) {
+		if width := 2*reach + 1; pick.Gain > leastGain {
+			delays = append(delays, Delay{channel, inputs[pick.Place/width], reach - pick.Place%width})
 		}
 	}
 	return delays
+}
+
+// A delaySearch has pairs of rows, and a channel's weighted change over each.
+type delaySearch struct {
+	whole   regime.Matrix
+	pairs   []regime.Range
+	weights []float64
+	target  []float32
+}
+
+// changes returns, for each pair, every input's weighted change at each shift
+// from -reach to reach.
+func (d *delaySearch) changes(inputs []int, reach int) kernel.Matrix[float32] {
+	width := 2*reach + 1
+	changes, change := kernel.New[float32](len(d.pairs), len(inputs)*width), make([]float64, width)
+	for j, input := range inputs {
+		for i, pair := range d.pairs {
+			kernel.Scale(change, d.weights[i], d.whole.Row(input)[pair.To-reach:][:width])
+			kernel.Axpy(change, -d.weights[i], d.whole.Row(input)[pair.From-reach:][:width])
+			kernel.Convert(changes.Row(i)[j*width:][:width], change)
+		}
+	}
+	return changes
+}
+
+// shortlist keeps, of many inputs, those that explain the target with no
+// shift, and those that at some shift best match what is then left.
+func (d *delaySearch) shortlist(inputs []int, reach int) []int {
+	const unshifted, shifted, price = 3, 5, 20
+	if len(inputs) <= unshifted+shifted {
+		return inputs
+	}
+	now, left := d.changes(inputs, 0), slices.Clone(d.target)
+	byInput := kernel.New[float32](now.Cols, now.Rows)
+	kernel.Transpose(byInput, now)
+	worth := make([]float64, len(inputs))
+	picks := choose(now, d.target, price, unshifted)
+	for range 5 {
+		for _, pick := range picks {
+			x := byInput.Row(pick.Place)
+			kernel.Axpy(left, -kernel.Dot(left, x)/kernel.Dot(x, x), x)
+			worth[pick.Place] = math.Inf(1)
+		}
+	}
+	cross := make([]float64, 2*reach+1)
+	for j, input := range inputs {
+		clear(cross)
+		for i, pair := range d.pairs {
+			weight := d.weights[i] * float64(left[i])
+			kernel.Axpy(cross, weight, d.whole.Row(input)[pair.To-reach:][:len(cross)])
+			kernel.Axpy(cross, -weight, d.whole.Row(input)[pair.From-reach:][:len(cross)])
+		}
+		worth[j] += max(slices.Max(cross), -slices.Min(cross)) / math.Sqrt(float64(kernel.Dot(byInput.Row(j), byInput.Row(j)))+1e-20)
+	}
+	least := slices.Sorted(slices.Values(worth))[len(inputs)-unshifted-shifted]
+	var kept []int
+	for j, input := range inputs {
+		if worth[j] >= least {
+			kept = append(kept, input)
+		}
+	}
+	return kept
 }
 
 // choose picks the columns of candidates that explain target best.

@@ -58,10 +58,14 @@ func clockCycles(times []int64) []time.Duration {
 func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycles []time.Duration) *direct {
 	const mostRows, mostPicks, mostTables, mostUnits, price = 1500, 24, 4, 16, 14
 	known := knownRows(trace)
-	rows := thin(known, mostRows)
+	rows := thin(known, max(mostRows/2, min(mostRows, mostRows*120/(len(cues)+1))))
 	values := kernel.New[float64](len(rows), len(cues))
-	for i, t := range rows {
-		reader.read(values.Row(i), cues, t)
+	// A few cues at a time, so that the traces that they read stay in the cache.
+	for from := 0; from < len(cues); from += 16 {
+		to := min(from+16, len(cues))
+		for i, t := range rows {
+			reader.read(values.Row(i)[from:to], cues[from:to], t)
+		}
 	}
 	target := make([]float32, len(rows))
 	for i, t := range rows {
