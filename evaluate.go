@@ -56,6 +56,7 @@ func Evaluate(ctx context.Context, src series.Source, cfg Config) (*Evaluation, 
 	if kept.len()-cut < leastTestRows {
 		return nil, fmt.Errorf("%d rows are too few to learn from some and test on others; it takes 50", kept.len())
 	}
+	cfg.FillOnly = true
 	m, err := Learn(ctx, kept.part(0, cut).source(src.Layout()), cfg)
 	if err != nil {
 		return nil, err

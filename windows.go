@@ -32,7 +32,8 @@ func inWindows[T any](ctx context.Context, src series.Source, rows int, work fun
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	pending := make(chan chan T, parallel.Workers())
+	// A wide window keeps several cores busy by itself, and is large.
+	pending := make(chan chan T, max(1, parallel.Workers()*64/max(64, width)))
 	group.Go(func() error {
 		defer close(pending)
 		var open []*window

@@ -36,3 +36,19 @@ func (h *hearing) anchor() {
 		settle(run)
 	}
 }
+
+// distrustFixedLinks moves the opinions of the experts that do not adapt
+// towards the chain's, in gaps that are shallow enough for the chain, once the
+// plant has drifted.
+func (h *hearing) distrustFixedLinks() {
+	for i := 0; i < len(h.inWindow) && h.drift > largeDrift; i++ {
+		g := &h.gaps[i]
+		doubt := 1 - largeDrift/h.drift
+		if class, share := classOf(g.depth); class == block {
+			doubt *= 1 - share
+		}
+		for _, e := range [...]int{byDirect, byAtlas} {
+			g.opinions[e] += doubt * (g.opinions[expertCount-1] - g.opinions[e])
+		}
+	}
+}

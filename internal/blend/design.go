@@ -148,6 +148,25 @@ func (l *lesson) place(sets []*set, w *regime.Window) {
 	})
 }
 
+// grow gives a set that goes on learning new units for new ground, and returns
+// the sums with which they start to compete.
+func (s *set) grow(w *regime.Window, inChain bool) regime.Sums {
+	if inChain && s.Units == 1 {
+		return s.sums // a lone unit is meant to see the whole
+	}
+	most := 400
+	if inChain {
+		most = 24
+	}
+	sums := regime.NewField(&s.Stack, s.sums).Grow(w, min(most, 2*s.Units), rand.New(rand.NewPCG(uint64(s.Units), 6)))
+	for range 4 {
+		sums = regime.NewField(&s.Stack, sums).Sum(w, regime.Range{To: w.Rows()})
+		sums.Add(1, s.sums)
+	}
+	s.Units = len(sums)
+	return sums
+}
+
 // compete replaces the set's sums by those of one pass over the window, or
 // over evenly spread pieces of a long one.
 func (s *set) compete(w *regime.Window) {

@@ -45,9 +45,11 @@ type gap struct {
 	// bridged is the share of the direct link's error that the channel's own
 	// readings remove.
 	bridged float64
-	reach   reach // at its depth, if that is beyond a block's
+	reach   reach // of a rare channel, or beyond a block's depth
 	roots   []float64
 }
+
+func (g gap) deep() bool { return g.depth > 2*classDepths[block] }
 
 // A hearing collects the experts' opinions on the gaps of one stretch.
 type hearing struct {
@@ -60,6 +62,9 @@ type hearing struct {
 	// are those of the common channels.
 	inWindow []int32
 	surprise []float64 // of each row, under the last set of the chain
+	drift    float64
+	// judge is that set as learned or, if the whole plant has drifted, as adapted.
+	judge *regime.Field
 }
 
 // A brief says what a hearing is to find out.
@@ -83,7 +88,7 @@ func (e *experts) hear(s Stretch, b brief) *hearing {
 	add := func(channel, t int) {
 		g := gap{row: int32(t), answer: answers[channel], depth: never}
 		if len(p.Chain) > 0 {
-			if g.depth = depth.At(channel, t); g.depth > classDepths[block] {
+			if g.depth = depth.At(channel, t); g.depth > classDepths[block] || channel >= p.Common {
 				g.reach = p.Answers[g.answer].Direct.reachAt(g.depth)
 			}
 			for i := byLine; i < expertCount; i++ {
@@ -115,9 +120,13 @@ func (e *experts) hear(s Stretch, b brief) *hearing {
 	h.askDirect(b)
 	if len(p.Chain) > 0 {
 		h.anchor()
+		h.distrustFixedLinks()
 	}
 	return h
 }
+
+// largeDrift is the drift beyond which relations are taken to have changed.
+const largeDrift = 2
 
 // askChain relaxes the gaps under each set in turn, each starting where the
 // last one ended.
@@ -139,12 +148,26 @@ func (h *hearing) askChain(b brief) {
 		if b.adapt {
 			drawn.Put(options.Draw)
 			field, h.surprise = field.Adapt(drawn, earlierRows)
-		}
-		if i == chainLength-1 {
-			options.Draw = nil
-			if b.variance {
-				options.Variance = make([]float64, w.Gaps.Len())
+			// After a large drift the first draws are far off, and take more
+			// rounds to forget.
+			h.drift = regime.Drift(h.surprise)
+			for left := h.drift; left > largeDrift && left > h.drift/50; left /= 4 {
+				field.Relax(w, options)
+				drawn.Put(options.Draw)
+				field, _ = field.Adapt(drawn, earlierRows)
 			}
+		}
+		// Short lags know best how calm the plant is, but cannot see how far
+		// it may wander in a deep gap.
+		last := i == chainLength-1
+		if options.Variance = nil; b.variance && (last || i == 0 && slices.ContainsFunc(h.gaps, gap.deep)) {
+			options.Variance = make([]float64, w.Gaps.Len())
+		}
+		if last {
+			options.Draw = nil
+		}
+		if h.judge = h.fields[i](); h.drift > largeDrift {
+			h.judge = field
 		}
 		options.Seed++
 		field.Relax(w, options)
@@ -152,8 +175,8 @@ func (h *hearing) askChain(b brief) {
 		values := w.Estimates()
 		for g, at := range h.inWindow {
 			h.gaps[g].opinions[byChain+i] = values[at]
-			if options.Variance != nil {
-				h.gaps[g].variance = options.Variance[at]
+			if options.Variance != nil && (last || h.gaps[g].deep()) {
+				h.gaps[g].variance = max(h.gaps[g].variance, options.Variance[at])
 			}
 		}
 	}
@@ -217,9 +240,10 @@ func (h *hearing) askDirect(b brief) {
 			g.opinions[byDirect], g.bridged = values[k], max(0, 1-variances[k]/d.Bridge.Variance)
 			if i >= len(h.inWindow) {
 				g.variance = variances[k]
-				for e := byAtlas; e < expertCount; e++ {
-					g.opinions[e] = values[k]
+				for e := byDirect; e < expertCount; e++ {
+					g.opinions[e] = values[k] + g.reach.Line*(g.opinions[byLine]-values[k])
 				}
+				g.reach.Line = 0
 			}
 		}
 	}

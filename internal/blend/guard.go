@@ -34,7 +34,7 @@ func (d doubts) at(g *gap) []doubt {
 // shutdown. There it tries the regimes and straight lines on the known cells,
 // to see which to believe.
 func (h *hearing) doubts() doubts {
-	var zones doubts
+	var shares []float64 // of strange rows
 	for rows := range slices.Chunk(h.surprise, zoneRows) {
 		count := 0
 		for _, s := range rows {
@@ -42,8 +42,15 @@ func (h *hearing) doubts() doubts {
 				count++
 			}
 		}
-		if zones = append(zones, nil); 4*count > 3*len(rows) {
-			zones[len(zones)-1] = make([]doubt, h.panel.Common)
+		shares = append(shares, float64(count)/float64(len(rows)))
+	}
+	if shares == nil {
+		return nil
+	}
+	zones := make(doubts, len(shares))
+	for z, share := range shares {
+		if share > 0.25 && slices.Max(shares[max(0, z-1):min(len(shares), z+2)]) > 0.75 {
+			zones[z] = make([]doubt, h.panel.Common)
 		}
 	}
 	for from := 0; from < len(zones); from++ {
@@ -63,7 +70,7 @@ func (h *hearing) doubts() doubts {
 func (h *hearing) weighLines(zones [][]doubt, first int) {
 	const context = 4 // rows, enough for the last set of the chain
 	part := regime.Range{From: max(0, first-context), To: min(h.Rows(), first+len(zones)*zoneRows+context)}
-	slope, curvature := h.fields[chainLength-1]().Pull(h.window.Part(part))
+	slope, curvature := h.judge.Pull(h.window.Part(part))
 	for z, zone := range zones {
 		from, to := first+max(0, z-2)*zoneRows, first+min(z+3, len(zones))*zoneRows
 		for c := range zone {

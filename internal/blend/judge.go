@@ -90,10 +90,8 @@ func (a *answer) judge(trials []*trial, ordered, rare bool) {
 		}
 		allowed := []int{byChain, byChain + 1, byChain + 2, byLine}
 		switch {
-		case rare && (!ordered || class == dead):
-			allowed = []int{byDirect, byMean}
 		case rare:
-			allowed = []int{byDirect, byLine}
+			allowed = []int{byDirect} // too few trials to overrule its own checks
 		case !ordered:
 			allowed = []int{byAtlas, byDirect, byMean}
 		case class == dead:
@@ -191,7 +189,7 @@ func errorMoments(trials []*trial, weight func(*trial) float64) (groups []moment
 func (a *answer) calibrate(trials []*trial) {
 	// Few trials say little, so the width of a Gaussian counts as some too.
 	const gaussianTrials = 10
-	var ratios [classCount][]float64
+	var ratios, spreads [classCount][]float64
 	for _, t := range trials {
 		class := nearestClass(t.depth)
 		value, spread := a.blend(&t.gap)
@@ -199,6 +197,7 @@ func (a *answer) calibrate(trials []*trial) {
 		j.Values++
 		j.Error += (value - t.truth) * (value - t.truth)
 		j.LineError += (t.opinions[byLine] - t.truth) * (t.opinions[byLine] - t.truth)
+		spreads[class] = append(spreads[class], spread)
 		ratios[class] = append(ratios[class], math.Abs(value-t.truth)/spread)
 	}
 	for class, ratio := range ratios {
@@ -206,6 +205,8 @@ func (a *answer) calibrate(trials []*trial) {
 		j.Width = gaussianWidth
 		if n := float64(j.Values); n > 0 {
 			slices.Sort(ratio)
+			slices.Sort(spreads[class])
+			j.Spread = spreads[class][int(0.8*n)]
 			j.Width = (n*ratio[int(0.9*n)] + gaussianTrials*gaussianWidth) / (n + gaussianTrials)
 			j.Error, j.LineError = math.Sqrt(j.Error/n), math.Sqrt(j.LineError/n)
 		}

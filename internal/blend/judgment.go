@@ -23,7 +23,8 @@ var classDepths = [classCount]float64{1, 8, 512}
 type judgment struct {
 	Weights [expertCount]float64 `json:"weights"` // of the opinions; they sum to 1
 	// Width times a gap's spread is half its 90% interval.
-	Width float64 `json:"width"`
+	Width  float64 `json:"width"`
+	Spread float64 `json:"spread"` // that four in five trials stayed within
 	// An estimate within Still of the channel's rest is more likely to be at
 	// rest than not.
 	Still float64 `json:"still,omitempty"`
@@ -108,12 +109,19 @@ func chooseRoot(roots []float64, value, usualError float64) float64 {
 // halfWidth returns half of a gap's 90% interval.
 func (a *answer) halfWidth(g *gap, spread float64) float64 {
 	class, share := classOf(g.depth)
-	near, far := spread*a.Classes[class].Width, spread*a.Classes[class+1].Width
+	near, far := a.Classes[class].halfWidth(spread), a.Classes[class+1].halfWidth(spread)
 	if class == block {
 		// Where lines rule, the trials of a dead sensor say little.
 		far += g.reach.Line * (gaussianWidth*g.reach.Error - far)
 	}
 	return (1-share)*near + share*far
+}
+
+// halfWidth trusts a narrow Width only for spreads like those tried. More comes
+// from related sensors that are missing together, which no trial has shown.
+func (j *judgment) halfWidth(spread float64) float64 {
+	tried := min(spread, j.Spread)
+	return j.Width*tried + max(j.Width, gaussianWidth)*(spread-tried)
 }
 
 // gaussianWidth is half the 90% interval of a standard Gaussian.

@@ -135,11 +135,12 @@ func (l *lesson) fit() []*experts {
 			return
 		}
 		s := sets[i]
-		field := regime.NewField(&s.Stack, s.sums)
-		total := regime.NewSums(s.Units, s.Stack.Size())
+		start, known := s.sums, regime.Sums(nil)
 		if earlier {
-			total.Add(1, s.sums)
+			start, known = s.grow(l.whole, i < len(l.Chain)), s.sums
 		}
+		field, total := regime.NewField(&s.Stack, start), regime.NewSums(s.Units, s.Stack.Size())
+		total.Add(1, known)
 		for f, fold := range l.folds {
 			part := field.Sum(l.whole, fold)
 			total.Add(1, part)

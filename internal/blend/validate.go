@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/noether/noether/internal/parallel"
 	"github.com/noether/noether/internal/regime"
@@ -49,6 +50,9 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 			if d, c := zones.at(&g), l.Answers[g.answer].Channel; c < len(d) && d[c].line > 0.5 {
 				continue
 			}
+			if a := l.Answers[g.answer]; a.reachesOutside(x.truth, int(g.row)) {
+				continue
+			}
 			if truth := x.truth.Traces.At(l.Answers[g.answer].Channel, int(g.row)); !math.IsNaN(truth) {
 				found[i] = append(found[i], trial{g, truth, f*groupsInFold + int(g.row)*groupsInFold/x.truth.Rows()})
 			}
@@ -69,6 +73,25 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 		a.judge(trials[i], l.ordered, a.Channel >= l.Common)
 	})
 	return nil
+}
+
+// longestDelay is the most rows by which an answer trails or leads its causes.
+func (l *lesson) longestDelay() int {
+	longest := 0
+	for _, a := range l.Answers {
+		for _, d := range a.Delays {
+			longest = max(longest, d.Rows, -d.Rows)
+		}
+	}
+	return longest
+}
+
+// reachesOutside reports whether a delay leads from a row across a break.
+func (a *answer) reachesOutside(s Stretch, row int) bool {
+	return slices.ContainsFunc(a.Delays, func(d Delay) bool {
+		later := max(row, row-d.Rows)
+		return later >= s.Rows() || int(s.Age[later]) < max(d.Rows, -d.Rows)
+	})
 }
 
 // An exam is a copy of some rows, with and without some of their values.
@@ -140,7 +163,7 @@ func (l *lesson) hideGaps(fold regime.Range, random *rand.Rand) exam {
 func (l *lesson) hideSensors(f int, random *rand.Rand) exam {
 	const pieceRows = 128
 	fold := l.folds[f]
-	length := min(pieceRows, fold.To-fold.From)
+	length := min(pieceRows+l.longestDelay(), fold.To-fold.From)
 	each := max(1, min((fold.To-fold.From)/length, int(2*examRows*l.effort)/(length*len(l.Answers))))
 	var pieces []regime.Range
 	for i := range each {

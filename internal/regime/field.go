@@ -17,11 +17,13 @@ const (
 // A Field is a set of units made ready to judge rows. It is safe for
 // concurrent use.
 type Field struct {
-	stack   *Stack
-	sums    Sums
-	earlier *Field // what this field was adapted from, if anything
-	uses    [][]use
-	links   []*localLink // nil for an empty unit
+	stack *Stack
+	sums  Sums
+	// An adapted field has added earlierShare of the earlier one's sums.
+	earlier      *Field
+	earlierShare float64
+	uses         [][]use
+	links        []*localLink // nil for an empty unit
 
 	// Stacked over units: what whitens a row given its context, and what
 	// whitens the near context, by which a unit knows its own ground.
@@ -101,18 +103,6 @@ func transposeInto(dst kernel.Matrix[float32], top int, at Matrix) {
 			dst.Set(top+j, i, float32(x))
 		}
 	}
-}
-
-// Adapt returns a field that has also learned from the window, in which what
-// this one knows counts as at most so many rows. It also returns each row's
-// surprise under this field: about 1 if usual, and 0 if its context is cut short.
-func (f *Field) Adapt(w *Window, earlierRows float64) (adapted *Field, surprise []float64) {
-	surprise = make([]float64, w.Rows())
-	sums := f.sum(w, []Range{{0, w.Rows()}}, surprise)
-	sums.Add(min(1, earlierRows/f.sums.Weight()), f.sums)
-	adapted = NewField(f.stack, sums)
-	adapted.earlier = f
-	return adapted, surprise
 }
 
 // Units counts the units.

@@ -17,6 +17,10 @@ func (s *Stack) Place(w *Window, units int, random *rand.Rand) Sums {
 			rows = append(rows, t)
 		}
 	}
+	return s.placeOn(w, rows, units, random)
+}
+
+func (s *Stack) placeOn(w *Window, rows []int, units int, random *rand.Rand) Sums {
 	random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	rows = rows[:min(len(rows), max(2000, 40*units))]
 	a := newAccumulator(s, units, w)

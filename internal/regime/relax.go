@@ -117,14 +117,15 @@ func (r *relaxation) assemble(f *Field, w *Window, options Options) {
 	r.posted = resized(r.posted, 1<<bits.Len(uint(span)))
 	r.mail = resized(r.mail, len(r.posted)*f.stack.Size())
 	clear(r.posted)
-	// For a few rows, links that are ready serve as well as adapted ones.
+	// For a few rows, links that are ready serve as well as adapted ones, unless
+	// the plant has drifted far from them.
 	short, cut := f.short, 0
 	for _, reach := range r.reach {
 		if int(reach) < span {
 			cut++
 		}
 	}
-	if f.earlier != nil && 8*cut < w.Rows() {
+	if f.earlier != nil && 8*cut < w.Rows() && f.earlierShare*f.earlier.sums.Weight() > f.sums.Weight()/10 {
 		short = f.earlier.short
 	}
 	first, scored := 0, 0
@@ -182,7 +183,7 @@ func (r *relaxation) addShort(s *scorer, link *localLink, t, reach int) {
 		}
 	}
 	kernel.MulVecT(r.white, link.at, r.row)
-	r.add(link, s.tailWeight(kernel.Dot(r.white, r.white)))
+	r.add(link, tailWeight(s.tails, s.stack.Channels, kernel.Dot(r.white, r.white)))
 }
 
 // add adds weight times the link's energy for the row in hand, whose whitened

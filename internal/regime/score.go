@@ -122,13 +122,13 @@ func (s *scorer) claim(first, i int) []claim {
 	for j := range s.claims {
 		c := &s.claims[j]
 		c.share /= total
-		c.weight = c.share * s.tailWeight(float64(s.energy.Data[c.unit*blockRows+i]))
+		c.weight = c.share * tailWeight(s.tails, s.stack.Channels, float64(s.energy.Data[c.unit*blockRows+i]))
 	}
 	return s.claims
 }
 
-func (s *scorer) tailWeight(energy float64) float64 {
-	return min(1, (s.tails+float64(s.stack.Channels))/(s.tails+energy))
+func tailWeight(tails float64, channels int, energy float64) float64 {
+	return min(1, (tails+float64(channels))/(tails+energy))
 }
 
 // Sum lets the units compete for those rows in the ranges whose context is
