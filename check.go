@@ -88,5 +88,42 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 	}
 	events = append(events, inSource(tracker.Open())...)
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.StartRow, b.StartRow) })
-	return events, nil
+	return dropFirstSigns(joinRelapses(events)), nil
+}
+
+// joinRelapses makes one event of a bias or drift that fell below its limit for
+// a while, and was then traced back to where it had seemed to end.
+func joinRelapses(events []Event) []Event {
+	lasting := func(e Event) bool { return e.Kind == Bias || e.Kind == Drift }
+	joined, latest := events[:0], map[string]int{}
+	for _, e := range events {
+		if i, ok := latest[e.Sensor]; ok && lasting(e) && e.StartRow <= joined[i].EndRow {
+			before := joined[i]
+			if math.Abs(e.Size) > 1.5*math.Abs(before.Size) {
+				e.Kind = Drift
+			}
+			e.StartRow, e.Start, e.AlarmRow, e.Score = before.StartRow, before.Start, before.AlarmRow, max(e.Score, before.Score)
+			joined[i] = e
+			continue
+		}
+		if lasting(e) {
+			latest[e.Sensor] = len(joined)
+		}
+		joined = append(joined, e)
+	}
+	return joined
+}
+
+// dropFirstSigns removes the changes of the plant that a sensor's fault, found
+// later and traced back, turned out to have caused.
+func dropFirstSigns(events []Event) []Event {
+	latest := map[string]Event{}
+	return slices.DeleteFunc(events, func(e Event) bool {
+		if e.Kind != Change {
+			latest[e.Sensor] = e
+			return false
+		}
+		fault, ok := latest[e.Sensor]
+		return ok && e.EndRow < fault.AlarmRow
+	})
 }

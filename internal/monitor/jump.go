@@ -14,7 +14,7 @@ func (t *Tracker) watchSudden() {
 	t.review()
 	if worst, ratio := t.rateSurprises(); ratio > t.threshold && t.admissible().has(spikeStat) {
 		t.isolateJump(worst, ratio, false)
-	} else if worst, ratio := t.hiddenJump(); worst != nil && t.stream.Upheaval == 0 && t.stream.Unrest < 4 {
+	} else if worst, ratio := t.hiddenJump(); worst != nil && t.stream.Upheaval == 0 {
 		t.isolateJump(worst, ratio, true)
 	}
 	t.watchNoise()
@@ -67,7 +67,10 @@ func (t *Tracker) hiddenJump() (worst *cell, ratio float64) {
 	ratio = t.threshold
 	for i := range t.cells {
 		c := &t.cells[i]
-		if limit := c.norm.Limit[spikeStat]; math.Abs(c.surprise) > ratio*limit && c.state.Din < 3 && !c.sensor.Held.has(spikeStat) {
+		if c.sensor.Episode.Disputed > 0 {
+			return nil, 0 // the surprise is no news
+		}
+		if limit := c.norm.Limit[spikeStat]; math.Abs(c.surprise) > ratio*limit && !c.sensor.Held.has(spikeStat) {
 			worst, ratio = c, math.Abs(c.surprise)/limit
 		}
 	}
@@ -81,7 +84,7 @@ func (t *Tracker) isolateJump(worst *cell, ratio float64, hidden bool) {
 	j, rival, left := t.trySingles(worst)
 	jumped := []int{j}
 	// A second sensor must explain nearly all that the first leaves.
-	if left > ordinary+36 && t.model.mostFaults() > 1 && t.stream.Upheaval == 0 {
+	if left > ordinary+36 && t.mostAtOnce() > 1 && t.stream.Upheaval == 0 {
 		t.estimate()
 		if a, b, rest := t.tryPairs(worst, j); rest-ordinary < (left-ordinary)/8 {
 			jumped, rival, left = []int{a, b}, -1, rest

@@ -15,6 +15,9 @@ const (
 // calm is the share of its limit below which a statistic looks healthy.
 const calm = 0.25
 
+// material is the least error, in a sensor's standard deviations, that is a fault.
+const material = 0.15
+
 // watchLasting finds bias and drift.
 func (t *Tracker) watchLasting() {
 	t.gatherResiduals()
@@ -22,6 +25,7 @@ func (t *Tracker) watchLasting() {
 	t.isolate(shiftStat, outside)
 	t.isolate(levelStat, outside)
 	t.watchTrends()
+	t.clearPlant()
 	for i := range t.cells {
 		if c := &t.cells[i]; c.read && (c.finding.causes != 0 || c.finding.score > t.threshold/2) {
 			t.watchReturn(c)
@@ -93,7 +97,9 @@ func (t *Tracker) followMeans() (outside bool) {
 		state.Grace = most(state.Grace-graceRate, 0)
 		c.stat[shiftStat], c.stat[levelStat] = math.Abs(state.Fast-state.Base), math.Abs(state.Level)
 		c.stat[trendStat], c.stat[rangeStat] = math.Abs(state.Trend), 0
-		strain += square(state.Trend*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight)
+		if c.used {
+			strain += square(c.materialTrend()*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight)
+		}
 
 		if c.used {
 			state.Mean += fastRate * (c.reading - state.Mean)
@@ -228,41 +234,4 @@ func (t *Tracker) extrapolation(c *cell) float64 {
 		}
 	}
 	return 0.3 * sum
-}
-
-// watchTrends finds a sensor that keeps leaving its forecast on one side. That
-// shows a drift early, also where no law holds. A drift spreads through the
-// forecasts in no simple pattern, so the laws have the last word on its source.
-func (t *Tracker) watchTrends() {
-	var worst *cell
-	highest := 0.0
-	for i := range t.cells {
-		c := &t.cells[i]
-		limit := c.norm.Limit[trendStat] * (1 + c.state.Grace)
-		if c.stat[trendStat] < calm*limit {
-			c.state.Calm[trendStat] = t.stream.Now
-		}
-		if c.stat[trendStat] > highest*limit && c.used {
-			worst, highest = c, c.stat[trendStat]/limit
-		}
-	}
-	if worst == nil || t.stream.Upheaval > 0 {
-		return
-	}
-	j, rival := worst.owner, -1
-	if highest > hold*t.threshold {
-		t.pose(shiftStat)
-		if c, gain := t.likeliest(worst, -1); gain > 1 {
-			j, rival = t.contest(c, worst)
-		}
-		// A fault that is known already upsets the forecasts around it.
-		for _, member := range t.neighbours(worst) {
-			if c := &t.cells[member]; c.owner != j && c.owner != rival && (c.finding.causes != 0 || c.sensor.Episode.Sure) {
-				return
-			}
-		}
-	}
-	if f := &t.findings[j]; t.accuse(j, trendStat, highest) && f.causes == only(trendStat) {
-		f.rival = rival
-	}
 }

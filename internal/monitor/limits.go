@@ -47,7 +47,16 @@ type record struct {
 // correlation ρ of its neighbouring block means: sqrt((1+ρ)/(1-ρ)). It is
 // large if the history is too short to show the series turn round.
 func (r *record) persistence(sums *[blocks]float64) float64 {
-	var n, total, squares, steps, last float64
+	variance, steps := r.blockMeans(sums)
+	if steps == 0 {
+		return 1
+	}
+	return math.Sqrt(max(4*variance/steps-1, 1))
+}
+
+// blockMeans returns the variance of a series' block means, and their mean square step.
+func (r *record) blockMeans(sums *[blocks]float64) (variance, steps float64) {
+	var n, total, squares, last float64
 	for b, count := range r.count {
 		if count == 0 {
 			continue
@@ -58,10 +67,8 @@ func (r *record) persistence(sums *[blocks]float64) float64 {
 		}
 		n, total, squares, last = n+1, total+mean, squares+mean*mean, mean
 	}
-	if steps == 0 {
-		return 1
-	}
-	return math.Sqrt(max(4*(squares-total*total/n)/steps-1, 1))
+	n = max(n, 1)
+	return max(squares/n-square(total/n), 0), steps / n
 }
 
 // restlessness is zero for a law whose residual is noise, and nears one for a
@@ -101,8 +108,7 @@ func (r *rehearsal) setLimits(ctx context.Context) error {
 		unrest.add(block, t.plant.Unrest)
 		frozen.add(block, t.plant.Frozen+1)
 		for c := range t.cells {
-			stat := &t.cells[c].stat
-means[f] = append(means[f], [2]float32{float32(stat[trendStat]), float32(stat[levelStat])})
+			means[f] = append(means[f], [2]float32{float32(t.cells[c].materialTrend()), float32(t.cells[c].stat[levelStat])})
 			records[c].add(block, &t.cells[c])
 		}
 	})
@@ -167,12 +173,13 @@ func (n *norm) setLimits(r *record, common setting, bursty bool) {
 	wander := math.Pow(r.persistence(&r.residual), 1.6*math.Sqrt(1000/(1000+seen)))
 	restless := common.restless * min(0.15+2.6*r.restlessness(), 1)
 	// roaming is the allowance for a restless law, bounded for one that is very exact.
-	roaming := min(restless, 8*n.Wander)
+	slow, _ := r.blockMeans(&r.residual)
+	roaming := min(restless, 14*math.Sqrt(slow))
 	n.Limit = [statistics]float64{
 		spikeStat: max(limit(spikeStat, 1.1, 4.3+0.3*common.tail), 0.5/n.Surprise),
-		noiseStat: max(limit(noiseStat, 1.1+0.04*common.tail, 1.6+0.14*common.tail), 0.15/n.Surprise),
-		shiftStat: max(mean(shiftStat, fastRate, n.Scatter)*math.Pow(wander, 0.55), 0.15+0.5*roaming),
-		levelStat: max(mean(levelStat, levelRate, n.Scatter)*wander, 0.15+1.6*roaming),
+		noiseStat: max(limit(noiseStat, 1.1+0.04*common.tail, 1.6+0.14*common.tail), material/n.Surprise),
+		shiftStat: max(mean(shiftStat, fastRate, n.Scatter)*math.Pow(wander, 0.55), material+0.5*roaming),
+		levelStat: max(mean(levelStat, levelRate, n.Scatter)*wander, material+1.6*roaming),
 		trendStat: max(mean(trendStat, trendRate, 1)*math.Sqrt(wander), (0.01+0.03*restless)/n.Surprise),
 		stuckStat: limit(stuckStat, 1.5, 0) + 3,
 		rangeStat: caution * 0.4 * max(n.High-n.Low, 1) * math.Pow(r.persistence(&r.values), 1.4),

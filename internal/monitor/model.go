@@ -66,17 +66,17 @@ const ageClasses = 9
 // A norm is how a healthy channel behaves on rows not learned from. Its fields
 // are exported to be stored.
 type norm struct {
-	Surprise  float64 // standard deviation of the blend's error
-	Scatter   float64 // standard deviation of the law's residual about its baseline
-	Memory    float64 // correlation of that residual with the one before
-	Blend     float64 // the law's share in the blend
-	Contrast  float64 // mean square of the two estimates' difference
-	Gain      float64 // the share of the field's variance that the blend removes
-	Wander    float64 // half of a 90% interval by the law alone
+	Surprise float64 // standard deviation of the blend's error
+	Scatter  float64 // standard deviation of the law's residual about its baseline
+	Memory   float64 // correlation of that residual with the one before
+	Blend    float64 // the law's share in the blend
+	Contrast float64 // mean square of the two estimates' difference
+	Gain     float64 // the share of the field's variance that the blend removes
+	Wander   float64 // half of a 90% interval by the law alone
 	// The weights of trend and level in the plant's strain.
 	TrendWeight, LevelWeight float64
-	Low, High float64 // the range of the readings
-	Limit     [statistics]float64
+	Low, High                float64 // the range of the readings
+	Limit                    [statistics]float64
 	// Reach is half of a 90% interval over the field's standard deviation, by
 	// class of age.
 	Reach [ageClasses]float64

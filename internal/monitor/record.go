@@ -26,7 +26,7 @@ func (t *Tracker) recordEpisodes(row []float64) {
 			if e.Quiet++; e.Quiet >= quietRows+min(4*(e.Rows-1), 2*quietRows) {
 				event := e.event(j)
 				event.Faded = event.Kind == Bias && e.Jumped && !e.Returned && e.Rows > 2*quietRows
-				r.Ended, *e = append(r.Ended, event), episode{}
+				r.Ended, *e, t.sensors[j].Cleared = append(r.Ended, event), episode{}, e.End
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func (t *Tracker) extend(j int, reading float64) {
 	} else if f.causes&^lasting != 0 || f.plain {
 		e.Sure = true
 	}
-	if wrong := f.causes.has(spikeStat) || f.causes.has(stuckStat) || f.causes.has(noiseStat) && f.loud || f.causes&lasting != 0 && !f.back; !wrong {
+	if wrong := f.causes.has(spikeStat) || f.causes.has(stuckStat) || f.causes.has(noiseStat) && f.loud || f.causes&lasting != 0 && !f.back; !wrong && e.Errors.N > 0 {
 		return // only the running means still remember
 	}
 	expected := t.result.Expected[j]
@@ -155,6 +155,9 @@ func (t *Tracker) onset(j int) Mark {
 				start = calm
 			}
 		}
+	}
+	if cleared := t.sensors[j].Cleared; start.Row <= cleared.Row {
+		return cleared // the same fault has come up again
 	}
 	return start
 }

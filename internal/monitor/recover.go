@@ -43,6 +43,9 @@ func (t *Tracker) forgive(c *cell, size float64) {
 	}
 	for _, e := range c.readers {
 		reader := &t.cells[e.channel]
+		if reader.sensor.Detached && t.stream.Upheaval == 0 && reader.state.Return == 0 {
+			continue // it has a fault of its own
+		}
 		state := reader.state
 		state.Trend, state.Grace = 0, max(state.Grace, 0.7*grace)
 		if !c.used && !c.sensor.Detached && reader.used {

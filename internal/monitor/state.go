@@ -66,6 +66,7 @@ type sensorState struct {
 	Gain, Offset float64 // of an accepted recalibration
 	Detached     bool    // its error is kept out of the other channels' running means
 	Held         causes  // why it was blamed in the last row
+	Cleared      Mark    // the last row of its last event
 	Episode      episode
 }
 
@@ -85,7 +86,7 @@ func newState(m *Model, adapting bool) state {
 		}
 	}
 	for j := range s.sensors {
-		s.sensors[j] = sensorState{Reading: m.sensors[j].Centre, Gain: 1}
+		s.sensors[j] = sensorState{Reading: m.sensors[j].Centre, Gain: 1, Cleared: Mark{Row: -1}}
 		if m.sensors[j].Count == 0 {
 			s.sensors[j].Reading = math.NaN()
 		}

@@ -1,6 +1,10 @@
 package monitor
 
-import "github.com/noether/noether/internal/sensor"
+import (
+	"math"
+
+	"github.com/noether/noether/internal/sensor"
+)
 
 // watchRuns finds the sensors whose reading has stopped changing. A row in
 // which none changes counts against the plant or its logger instead.
@@ -19,6 +23,7 @@ func (t *Tracker) watchRuns(row []float64) {
 		t.stream.Frozen = 0
 	}
 	t.plant.Frozen = t.stream.Frozen
+	running := false
 	for j, x := range row[:len(m.sensors)] {
 		if !known(x) {
 			continue
@@ -31,9 +36,29 @@ func (t *Tracker) watchRuns(row []float64) {
 			if !frozen {
 				s.Run++
 			}
-			t.accuse(j, stuckStat, s.Run/m.norms[m.first[j]].Limit[stuckStat])
+			running = true
 		}
 	}
+	for j := 0; j < len(m.sensors) && running; j++ {
+		if run := t.sensors[j].Run; run > 0 && known(row[j]) && t.accuse(j, stuckStat, run/m.norms[m.first[j]].Limit[stuckStat]) && t.halted(run) {
+			t.findings[j].causes, t.stream.Upheaval = 0, upheavalRows
+		}
+	}
+}
+
+// halted reports whether too many sensors stopped about so many rows ago for it
+// to be their fault, as when a machine is switched off.
+func (t *Tracker) halted(run float64) bool {
+	allowed := t.model.mostFaults()
+	if t.stream.Upheaval > 0 {
+		allowed = 1
+	}
+	for j := range t.sensors {
+		if math.Abs(t.sensors[j].Run-run) < run/4 {
+			allowed--
+		}
+	}
+	return allowed < 0
 }
 
 // rests reports whether x is a value at which the sensor may stay for any time.

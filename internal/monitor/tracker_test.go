@@ -3,9 +3,11 @@ package monitor
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -208,6 +210,43 @@ func TestARestoredTrackerGivesTheSameBits(t *testing.T) {
 	}
 }
 
+var update = flag.Bool("update", false, "write the stored state anew, for a new version only")
+
+// The stored tracker is in the middle of a bias of sensor 1, and adapts.
+func TestAStoredStateGoesOn(t *testing.T) {
+	const modelPath, statePath = "testdata/model.npz", "testdata/state-v1.bin"
+	history, log := simulate(1, 1000, pair), simulate(2, 400, pair).spoil(1, 100, 300, offset(5))
+	if *update {
+		m := history.learn(t)
+		tracker := m.NewTracker(Settings{HalfLife: 500})
+		log[:200].watch(tracker)
+		var file bytes.Buffer
+		if err := errors.Join(
+			archive.WriteZip(&file, m.Arrays("")...), os.WriteFile(modelPath, file.Bytes(), 0o600),
+			os.WriteFile(statePath, tracker.AppendState(nil), 0o600),
+		); err != nil {
+			t.Fatal(err)
+		}
+	}
+	z, err := archive.OpenZip(modelPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer z.Close()
+	m, errModel := Load(z, "", history.history(nil).Sensors)
+	state, errState := os.ReadFile(statePath)
+	if err := errors.Join(errModel, errState); err != nil {
+		t.Fatal(err)
+	}
+	tracker := m.NewTracker(Settings{HalfLife: 500})
+	if err := tracker.Restore(state); err != nil {
+		t.Fatal(err)
+	}
+	if events, _ := log[200:].watch(tracker); len(events) != 1 || events[0].Start.Row != 100 || events[0].End.Row != 299 {
+		t.Errorf("%+v", events)
+	}
+}
+
 func TestStepsDoNotAllocate(t *testing.T) {
 	m := simulate(1, 2000, plant).learn(t)
 	log := shutdown(m, simulate(2, 700, plant).spoil(3, 100, 200, offset(2)), 400, 450).scatterGaps(0.1)
@@ -245,6 +284,13 @@ func BenchmarkStep(b *testing.B) {
 				tracker.Step(test.log[i%len(log)], 0, 0)
 			}
 		})
+	}
+}
+
+func BenchmarkWideStep(b *testing.B) {
+	tracker, log := wide(1, 4000, 63).learn(b).NewTracker(Settings{}), wide(2, 2048, 63)
+	for i := 0; b.Loop(); i++ {
+		tracker.Step(log[i%len(log)], 0, series.Break*(1-min(i%len(log), 1)))
 	}
 }
 

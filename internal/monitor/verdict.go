@@ -75,11 +75,20 @@ func (m *Model) mostFaults() int {
 	return 2 + len(m.owner)/12
 }
 
+// mostAtOnce is the number of faults that can begin together. A tracker that
+// adapts expects the plant to change, and takes two for that.
+func (t *Tracker) mostAtOnce() int {
+	if t.rate > 0 && len(t.model.panels) == 1 {
+		return 1
+	}
+	return t.model.mostFaults()
+}
+
 // weighUpheaval starts or prolongs an upheaval. It lasts while any relation is
 // broken that is not plainly one sensor's doing. When adapting, not even that
 // ends it: a change half learned can look like a fault.
 func (t *Tracker) weighUpheaval() {
-	accused, doubtful, beyond := 0, 0, 0
+	accused, young, doubtful, beyond := 0, 0, 0, 0
 	for j := range t.findings {
 		f := &t.findings[j]
 		if f.beyond > t.threshold {
@@ -88,12 +97,14 @@ func (t *Tracker) weighUpheaval() {
 		if f.causes&^(only(stuckStat)|tolerated) == 0 {
 			continue
 		}
-		accused++
+		if accused++; t.sensors[j].Episode.Rows < establishedRows {
+			young++
+		}
 		if f.causes&lasting&^tolerated != 0 && !t.sensors[j].Detached && (!f.plain || t.rate > 0) {
 			doubtful++
 		}
 	}
-	if max(accused, beyond) > t.model.mostFaults() || t.stream.Upheaval > 0 && (doubtful > 0 || accused > 1) {
+	if max(accused, beyond) > t.model.mostFaults() || young > t.mostAtOnce() || t.stream.Upheaval > 0 && (doubtful > 0 || accused > 1) {
 		t.stream.Upheaval = upheavalRows
 	}
 }
