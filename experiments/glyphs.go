@@ -126,7 +126,9 @@ func uspsEights(path string) ([]glyph, error) {
 		if len(words) != 1+side*side {
 			return nil, fmt.Errorf("%s: line %d has %d values, not a digit and %d pixels", path, line, len(words), side*side)
 		}
-		if digit, _ := strconv.ParseFloat(words[0], 64); digit != 8 {
+		if digit, err := strconv.ParseFloat(words[0], 64); err != nil {
+			return nil, fmt.Errorf("%s: line %d starts with %q, not a digit", path, line, words[0])
+		} else if digit != 8 {
 			continue
 		}
 		var g glyph

@@ -87,6 +87,6 @@ func drawWalk(model *depth.Model, trial stimulus.TrialConfig) (figure.Figure, er
 	return figure.Space{
 		Title: fmt.Sprintf("Judged %s after %d steps", c.Verdict, c.Steps), Labels: [3]string{"x", "y", "depth"},
 		Paths:   []figure.Path{beads(c.Path[0], figure.Grey), beads(second, figure.Blue), beads(c.Path[len(c.Path)-1], figure.Orange)},
-		Caption: "The cubes' centres. The first figure (grey) is turned towards the second (blue), and ends as the orange one.",
+		Caption: "The cubes' centres. The grey figure turns towards the blue one and ends as the orange, which covers the blue if they are the same.",
 	}.Draw(), nil
 }

@@ -75,6 +75,9 @@ func runTransfer(ctx context.Context, l *lab) (outcome, error) {
 		plot.Marks = append(plot.Marks, figure.Line{Name: gallery.Rows[k+1], X: angles, Y: scores[k], Ink: []figure.Ink{figure.Orange, figure.Blue}[k], Dashed: k == 1})
 	}
 	operators, err := report.Operators(field)
+	for m := range operators {
+		operators[m].Title = "The learned flow field"
+	}
 	figures := slices.Concat([]figure.Figure{gallery.Draw(), plot.Draw(), trainingGallery(before, after)}, operators)
 	return outcome{
 		setup: fmt.Sprintf("%d eights from %s, slightly blurred and free of noise, each paired with itself turned by %g°. The operator is solved for, not found by the paper's gradient descent. "+

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -9,19 +8,31 @@ import (
 	"github.com/noether/noether/internal/report"
 )
 
-// accuracy shows what the evaluate command prints. A log that is too short for
-// that still gets the rest of its page.
-func (f *reportFindings) accuracy(ctx context.Context) report.Section {
-	section := report.Section{ID: "accuracy", Nav: "Accuracy", Title: "How well each sensor can be filled"}
-	var e *noether.Evaluation
-	var err error
-	if f.loaded != nil {
-		e, err = f.loaded.Evaluate(ctx, f.log)
-	} else {
-		e, err = noether.Evaluate(ctx, f.log, f.config)
+// borrowErrors gives the fills whose error the model does not know, as a pairwise
+// model never does, that of the evaluation's most similar trial.
+func (f *reportFindings) borrowErrors() {
+	const shortGap = 3
+	if f.unscored != nil {
+		return
 	}
-	if err != nil {
-		section.Text = []string{"This could not be measured: " + err.Error() + "."}
+	for _, scored := range f.scores.Sensors {
+		column := slices.IndexFunc(f.filled.Sensors, func(s noether.FilledSensor) bool { return s.Name == scored.Name })
+		if column < 0 {
+			continue
+		}
+		if s := &f.filled.Sensors[column]; s.Filled > 0 && s.Error == 0 {
+			if s.Error = scored.LongGaps.Error; s.LongestGap <= shortGap {
+				s.Error = scored.Scattered.Error
+			}
+		}
+	}
+}
+
+// accuracy shows what the evaluate command prints.
+func (f *reportFindings) accuracy() report.Section {
+	section, e := report.Section{ID: "accuracy", Nav: "Accuracy", Title: "How well each sensor can be filled"}, f.scores
+	if f.unscored != nil {
+		section.Text = []string{"This could not be measured: " + f.unscored.Error() + "."}
 		return section
 	}
 	setup := fmt.Sprintf("Known values were hidden in %s that the model has not learned from.", counted(e.Rows, "row"))

@@ -50,7 +50,11 @@ func (g reportGaps) answer() string {
 	if len(g.shares) == 0 {
 		return text + " filled."
 	}
-	return fmt.Sprintf("%s filled, with a typical error of %s of a sensor's spread.", text, reportPercent(g.shares[len(g.shares)/2]))
+	text += " filled, with a typical error of " + reportPercent(g.shares[len(g.shares)/2]) + " of a sensor's spread"
+	if weak := g.names(func(s noether.FilledSensor) bool { return s.Weak }); weak != nil {
+		text += ", but only weakly in " + reportList(weak, 2)
+	}
+	return text + "."
 }
 
 func (g reportGaps) names(applies func(noether.FilledSensor) bool) (names []string) {
@@ -84,6 +88,9 @@ func (g reportGaps) filledCard() report.Card {
 	card := report.Card{Label: "Filled", Value: counted(g.done, "value")}
 	if n := len(g.shares); n > 0 {
 		card.Value, card.Tone = reportPercent(g.shares[n/2])+" typical error", report.Good
+		if g.shares[n/2] > 0.5 {
+			card.Tone = report.Fair
+		}
 		errors := reportPercent(g.shares[n-1])
 		if best := reportPercent(g.shares[0]); best != errors {
 			errors = best + " to " + errors

@@ -24,11 +24,12 @@ type reportFindings struct {
 	columns []noether.SensorFacts // as Fill has them
 	survey  *report.Survey
 
-	traces  *report.Traces
-	filled  *noether.FillSummary
-	events  []noether.Event
-	network *report.Network
-	scores  report.Section
+	traces   *report.Traces
+	filled   *noether.FillSummary
+	events   []noether.Event
+	network  *report.Network
+	scores   *noether.Evaluation
+	unscored error // why there are no scores; a short log still gets the rest of its page
 }
 
 func (o *reportOptions) logPage(cmd *cobra.Command, args []string) (report.Page, error) {
@@ -79,7 +80,11 @@ func (f *reportFindings) gather(ctx context.Context, tracking noether.TrackerCon
 		return err
 	})
 	group.Go(func() error {
-		f.scores = f.accuracy(ctx)
+		if f.loaded != nil {
+			f.scores, f.unscored = f.loaded.Evaluate(ctx, f.log)
+		} else {
+			f.scores, f.unscored = noether.Evaluate(ctx, f.log, f.config)
+		}
 		return ctx.Err()
 	})
 	return group.Wait()
@@ -100,6 +105,7 @@ func (f *reportFindings) describeColumns() {
 }
 
 func (f *reportFindings) page() (report.Page, error) {
+	f.borrowErrors()
 	gaps, faults := f.gaps(), f.faults()
 	page := report.Page{
 		Kind: "Sensor report", Subtitle: f.extent(), Answer: gaps.answer() + " " + faults.answer(),
@@ -116,7 +122,7 @@ func (f *reportFindings) page() (report.Page, error) {
 	if gaps.missing > 0 {
 		page.Sections = append(page.Sections, gaps.section())
 	}
-	page.Sections = append(page.Sections, reportNetwork(f.model, f.network, true), f.scores)
+	page.Sections = append(page.Sections, reportNetwork(f.model, f.network, true), f.accuracy())
 	if notes := f.log.Notes(); len(notes) > 0 {
 		page.Sections = append(page.Sections, report.Section{ID: "reading", Title: "How the log was read", Notes: f.withoutFolders(notes)})
 	}
@@ -160,10 +166,11 @@ func (f *reportFindings) traceSection() (report.Section, error) {
 		ID: "traces", Nav: "Traces", Title: "Each sensor's trace", Traces: f.traces,
 		Text: []string{"Drag across a trace to zoom all of them, and double-click to go back. The keys + − ← → and 0 do the same."},
 	}
-	events := map[string]int{}
+	events, faultyRows := map[string]int{}, map[string]int{}
 	for _, e := range f.events {
 		if e.Kind != noether.Change {
 			events[e.Sensor]++
+			faultyRows[e.Sensor] += reportLength(e)
 		}
 	}
 	var remarks []report.Remark
@@ -182,7 +189,7 @@ func (f *reportFindings) traceSection() (report.Section, error) {
 		case s.Filled > 0:
 			parts = append(parts, grouped(s.Filled)+" filled")
 		}
-		remarks = append(remarks, report.Remark{Text: strings.Join(parts, " · "), Urgency: events[s.Name]*f.survey.Rows + s.Missing})
+		remarks = append(remarks, report.Remark{Text: strings.Join(parts, " · "), Urgency: float64(faultyRows[s.Name]) + float64(s.Missing)/float64(f.survey.Rows+1)})
 	}
 	if left := f.traces.Annotate(remarks); left > 0 {
 		section.Notes = append(section.Notes, fmt.Sprintf("The page has no room for the last %s; --sensors picks others.", counted(left, "sensor")))

@@ -40,7 +40,7 @@ func TestInBrowser(t *testing.T) {
 	run(t, "report", "-m", model, writePlant(t, names, 1001, true), "-o", logPage)
 
 	t.Run("traces", func(t *testing.T) {
-		b := open(t, browser, logPage)
+		b := open(browser, t, logPage)
 		b.reveal(".trace")
 		b.await(painted(0, ".measured") + "&&" + painted(1, ".filled") + "&&" + painted(2, ".fault"))
 		if eval[bool](b, painted(0, ".filled")+"||"+painted(0, ".fault")) {
@@ -75,7 +75,7 @@ func TestInBrowser(t *testing.T) {
 	})
 
 	t.Run("links", func(t *testing.T) {
-		b := open(t, browser, logPage)
+		b := open(browser, t, logPage)
 		const agrees = `$(".edge.chosen")?.dataset.link === $("#link").value && $$("#link-figures figure").length === 4 &&
 			$$("#link-figures h3").slice(2).every((h) => $("#link").selectedOptions[0].text.includes(h.textContent.replace("Tuning curves of ", "")))`
 		b.await(agrees)
@@ -102,14 +102,14 @@ func TestInBrowser(t *testing.T) {
 		args  []string
 		ready string
 	}{
-		"devices": {[]string{devices}, shownRange + ` === "2024-03-01 00:00 to 2024-03-01 04:59" &&` + painted(0, ".measured")},
+		"devices": {[]string{devices}, shownRange + ` === "north 2024-03-01 00:00 to south 2024-03-01 04:59" &&` + painted(0, ".measured")},
 		"rows":    {[]string{devices, "--time=none", "--by=none"}, shownRange + ` === "row 1 to row 600" &&` + painted(0, ".measured")},
 		"model":   {[]string{model}, `$(".edge.chosen") && $("#link-figures svg")`},
 	} {
 		t.Run("narrow "+name, func(t *testing.T) {
 			path := filepath.Join(folder, name+".html")
 			run(t, append([]string{"report", "-o", path}, c.args...)...)
-			b := open(t, browser, path)
+			b := open(browser, t, path)
 			b.do(chromedp.EmulateViewport(360, 700))
 			b.reveal(".trace, .graph")
 			b.await(c.ready)

@@ -116,11 +116,17 @@ func (p Pair) Curve() figure.Figure {
 // Hebbian draws the link's weights.
 func (p Pair) Hebbian() figure.Figure {
 	weights := p.Network.Hebbian(p.Link)
-	if strongest := mat.Max(weights); strongest > 0 {
-		weights.Apply(func(_, _ int, w float64) float64 { return max(0, w/strongest) }, weights)
+	// A value at which a sensor rests would outshine the rest of the ridge.
+	peaks := make([]float64, weights.RawMatrix().Rows)
+	for i := range peaks {
+		peaks[i] = slices.Max(weights.RawRowView(i))
+	}
+	slices.Sort(peaks)
+	if bright := max(peaks[len(peaks)*17/20], slices.Max(peaks)/100); bright > 0 {
+		weights.Apply(func(_, _ int, w float64) float64 { return max(0, min(w/bright, 1)) }, weights)
 	}
 	heat := figure.Heat{
-		Title: "Hebbian matrix", Values: weights, Label: "weight ÷ largest",
+		Title: "Hebbian matrix", Values: weights, Label: "relative weight",
 		X: figure.Axis{Label: "Unit of " + p.X.Label}, Y: figure.Axis{Label: "Unit of " + p.Y.Label},
 		Caption: "Bright where two units are active together. A thin ridge is a tight relation.",
 	}

@@ -84,7 +84,7 @@ func newRegion(info transport.Info, names []string) region {
 		case n <= 3:
 			r.names = append(r.names, "xyz"[j:j+1])
 		default:
-			r.names = append(r.names, fmt.Sprintf("value %d", j+1))
+			r.names = append(r.names, fmt.Sprintf("x[%d]", j))
 		}
 	}
 	return r

@@ -28,7 +28,7 @@ func SceneTables(motion *scene.MotionStructure) []figure.Figure {
 			}
 		}
 		figures = append(figures, figure.Heat{
-			Title: t.A + " with " + t.B, Values: values, Signed: true, Label: "share of V",
+			Title: t.A + " with " + t.B, Values: values, Signed: true, Label: "part of V",
 			X: figure.Axis{Label: cueLabel(t.A), Min: across[0], Max: across[1]}, Y: figure.Axis{Label: cueLabel(t.B), Min: up[0], Max: up[1]},
 			Caption: fmt.Sprintf("A table of %d × %d units. The product %.3g %s·%s explains %.0f%% of how the two interact.",
 				len(t.UnitsA), len(t.UnitsB), t.Gain, t.A, t.B, 100*t.Purity),

@@ -43,7 +43,7 @@ type tab struct {
 	ctx context.Context
 }
 
-func open(t *testing.T, browser context.Context, path string) tab {
+func open(browser context.Context, t *testing.T, path string) tab {
 	ctx, closeTab := chromedp.NewContext(browser)
 	t.Cleanup(closeTab)
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)

@@ -16,7 +16,7 @@ const (
 	// MostTraces is the number of sensors that a page draws at most.
 	MostTraces = 1000
 	// traceBytes is what all traces may take up in the page.
-	traceBytes = 6 << 20
+	traceBytes = 5 << 20
 )
 
 // Traces are a log's sensors, thinned to fit a page. Rows are gathered into
@@ -79,7 +79,7 @@ type traceColumn struct {
 	Column   int     `json:"column"`
 	Label    string  `json:"label"`
 	Remark   string  `json:"remark"`
-	Urgency  int     `json:"urgency"`
+	Urgency  float64 `json:"urgency"`
 	Decimals int     `json:"decimals"`
 	Centre   float64 `json:"centre"`
 	Scale    float64 `json:"scale"`
@@ -228,7 +228,7 @@ func (t *Traces) bucketOf(row int) int { return max(0, sort.SearchInts(t.starts,
 // page shows at first, the most urgent lead.
 type Remark struct {
 	Text    string
-	Urgency int
+	Urgency float64
 }
 
 // Annotate takes a remark for each column of the fill, and returns how many

@@ -40,11 +40,12 @@ function setUpNetwork() {
   }
 
   menu.addEventListener("change", show);
-  graph.addEventListener("click", (event) => {
+  graph.addEventListener("click", async (event) => {
     const part = event.target.closest("[data-link]");
     if (part) {
       menu.value = part.dataset.link;
-      show();
+      await show();
+      byId("link-figures").firstElementChild.scrollIntoView({ block: "nearest" });
     }
   });
   show();

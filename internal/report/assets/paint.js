@@ -21,8 +21,11 @@ function unpackRibbons(sensor) {
   return { measured: ribbon(0), filled: ribbon(1), interval: ribbon(2) };
 }
 
+const isBlocky = (plot, view) => view.stride > 1 && plot.bbox.width > 2 * (view.last - view.first);
+
 // Reduces a ribbon to unbroken runs of pixel columns, each with the extremes of
-// its buckets. Runs reach out to the ribbon "anchor" at either end.
+// its buckets. A column spans from x to end, which differ once a bucket of many
+// rows is wider than a pixel. Runs reach out to the ribbon "anchor" at either end.
 function ribbonRuns(plot, view, ribbon, anchor) {
   const runs = [];
   let run = null;
@@ -33,10 +36,11 @@ function ribbonRuns(plot, view, ribbon, anchor) {
       last.low = Math.min(last.low, from.low[i]);
       last.high = Math.max(last.high, from.high[i]);
     } else {
-      run.push({ x, low: from.low[i], high: from.high[i] });
+      const end = isBlocky(plot, view) ? Math.round(plot.valToPos(view.x[i] + view.stride * view.step, "x", true)) : x;
+      run.push({ x, end, low: from.low[i], high: from.high[i] });
     }
   };
-  const canAnchor = (i) => anchor && anchor.low[i] === anchor.high[i] && i >= 0 && i < view.x.length;
+  const canAnchor = (i) => view.stride === 1 && anchor && !Number.isNaN(anchor.low[i] ?? NaN);
   for (let i = view.first; i <= view.last; i++) {
     if (view.breaks.has(i)) run = null;
     if (Number.isNaN(ribbon.low[i])) {
@@ -64,11 +68,12 @@ function strokeRuns(plot, runs, colour) {
     run.forEach((column, i) => {
       const next = run[i + 1];
       const thick = column.high > column.low;
-      if (thick || run.length === 1) {
-        const width = next ? Math.min(next.x - column.x, 40 * pen) : 1.5 * pen;
+      const block = column.end - column.x;
+      if (block || thick || run.length === 1) {
+        const width = block || Math.min(next ? next.x - column.x : Infinity, 2 * pen);
         ctx.fillRect(column.x, y(column.high) - pen, width, y(column.low) - y(column.high) + 2 * pen);
       }
-      if (!next || (thick && next.low <= column.high && next.high >= column.low)) return;
+      if (block || !next || (thick && next.low <= column.high && next.high >= column.low)) return;
       const rising = next.low > column.high;
       ctx.beginPath();
       ctx.moveTo(column.x, y(rising ? column.high : column.low));
@@ -83,10 +88,10 @@ function shadeRuns(plot, runs, colour) {
   ctx.fillStyle = colour;
   ctx.globalAlpha = 0.24;
   for (const run of runs) {
-    if (run.length === 1) run.push({ ...run[0], x: run[0].x + 1 });
+    const corners = run.flatMap((column) => [column, { ...column, x: column.end + 1 }]);
     ctx.beginPath();
-    for (const column of run) ctx.lineTo(column.x, plot.valToPos(column.high, "y", true));
-    for (const column of run.toReversed()) ctx.lineTo(column.x, plot.valToPos(column.low, "y", true));
+    for (const corner of corners) ctx.lineTo(corner.x, plot.valToPos(corner.high, "y", true));
+    for (const corner of corners.reverse()) ctx.lineTo(corner.x, plot.valToPos(corner.low, "y", true));
     ctx.fill();
   }
   ctx.globalAlpha = 1;
@@ -100,7 +105,7 @@ function markFilled(plot, view, filled, colour) {
   const dotted = view.stride === 1 && bbox.width / (view.last - view.first) > 3 * unit;
   ctx.fillStyle = colour;
   for (const run of ribbonRuns(plot, view, filled)) {
-    ctx.fillRect(run[0].x - unit / 2, bbox.top + bbox.height - 3 * unit, run.at(-1).x - run[0].x + unit, 3 * unit);
+    ctx.fillRect(run[0].x - unit / 2, bbox.top + bbox.height - 3 * unit, run.at(-1).end - run[0].x + unit, 3 * unit);
     for (const column of dotted ? run : []) {
       ctx.beginPath();
       ctx.arc(column.x, plot.valToPos(column.low, "y", true), 2.3 * unit, 0, 2 * Math.PI);
@@ -152,8 +157,18 @@ function paintTrace(plot, view, { measured, filled, interval }, events, colours)
   markEvents(plot, events, colours.fault);
   markDevices(plot, view.devices, colours.muted);
   shadeRuns(plot, ribbonRuns(plot, view, interval, measured), colours.filled);
-  strokeRuns(plot, ribbonRuns(plot, view, filled, measured), colours.filled);
-  strokeRuns(plot, ribbonRuns(plot, view, measured), colours.measured);
+  const [readings, fills] = [ribbonRuns(plot, view, measured), ribbonRuns(plot, view, filled, measured)];
+  if (isBlocky(plot, view)) {
+    // Narrow bars on pale blocks, so that neither hides the other.
+    ctx.globalAlpha = 0.55;
+    strokeRuns(plot, readings, colours.measured);
+    ctx.globalAlpha = 1;
+    const narrowed = (column) => ({ ...column, x: (2 * column.x + column.end) / 3, end: (column.x + 2 * column.end) / 3 });
+    strokeRuns(plot, fills.map((run) => run.map(narrowed)), colours.filled);
+  } else {
+    strokeRuns(plot, fills, colours.filled);
+    strokeRuns(plot, readings, colours.measured);
+  }
   markFilled(plot, view, filled, colours.filled);
   ctx.restore();
 }

@@ -8,7 +8,7 @@ function setUpTraces() {
   const plotHeight = 128;
   const axis = log.axis === "time" ? timeAxis(log) : log.times ? datedRowAxis(log, bucketAt) : numberAxis(log);
   const whole = { min: log.x[0], max: Math.max(log.end, log.x[0] + log.step) };
-  const view = { x: log.x, stride: log.stride, breaks: new Set(log.breaks), devices: log.devices ?? [] };
+  const view = { x: log.x, step: log.step, stride: log.stride, breaks: new Set(log.breaks), devices: log.devices ?? [] };
   const events = log.events ?? [];
   let colours = readColours();
   let showAll = false;
@@ -202,8 +202,10 @@ function spellTime(log, ms) {
 
 // Devices follow one another, so their times repeat: rows are evenly spaced, and labelled by time.
 function datedRowAxis(log, bucketAt) {
-  const spell = (x) => spellTime(log, log.times[bucketAt(x)]);
-  return { options: { space: 150, values: (plot, ticks) => ticks.map((x) => (plot.width - plot.valToPos(x, "x") < 130 ? "" : spell(x))) }, spell };
+  const time = (x) => spellTime(log, log.times[bucketAt(x)]);
+  const values = (plot, ticks) => ticks.map((x) => (plot.width - plot.valToPos(x, "x") < 130 ? "" : time(x)));
+  const spell = (x) => [log.devices?.findLast((device) => device.from <= x)?.name, time(x)].filter(Boolean).join(" ");
+  return { options: { space: 150, values }, spell };
 }
 
 function timeAxis(log) {
