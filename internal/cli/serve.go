@@ -121,7 +121,8 @@ func (o *serveOptions) logger(cmd *cobra.Command) (*slog.Logger, error) {
 }
 
 func (o *serveOptions) readLimits() error {
-	limits, ok := &o.config.Limits, false
+	var ok bool
+	limits := &o.config.Limits
 	if limits.Devices = o.maxDevices; limits.Devices < 1 {
 		return wrongCall("--max-devices must be at least 1")
 	}

@@ -79,6 +79,9 @@ blamed sensor for its new normal, as after a recalibration.`,
 	flags.StringVar(&o.format, "format", "", "write this `format`, jsonl or csv, instead of the input's")
 	flags.StringVar(&o.keys.Time, "time", "", "the `field` that holds the time, or none")
 	flags.StringVar(&o.keys.Device, "by", "", "the `field` that names the device, or none")
+	flags.StringVar((*string)(&o.keys.Dates), "dates", "", "the `order` in dates such as 03/04/2021: dmy or mdy")
+	flags.Float64SliceVar(&o.keys.Missing, "missing", nil, "`numbers` that mean a gap, such as -999")
+	flags.Lookup("missing").DefValue = "" // or the help would show an empty list
 	return cmd
 }
 
@@ -88,6 +91,9 @@ func (o *streamOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	if o.maxDevices < 1 {
 		return wrongCall("--max-devices must be at least 1")
+	}
+	if order := o.keys.Dates; order != "" && order != live.DayFirst && order != live.MonthFirst {
+		return wrongCall("--dates is dmy or mdy, not %q", order)
 	}
 	pipe := live.Pipe{Keys: o.keys, MaxDevices: o.maxDevices}
 	var err error
@@ -142,6 +148,9 @@ func (o *streamOptions) answerFormat() (live.Format, error) {
 func printStreamSummary(w io.Writer, s live.Summary) error {
 	first := fmt.Sprintf("line %d: %s", s.First.Line, logPrintable(s.First.Message))
 	if s.Lines[live.Taken] == 0 && s.Lines[live.Malformed] > 0 {
+		if strings.Contains(s.First.Message, "is not a time") {
+			first += ", or give --dates or --time none"
+		}
 		return fmt.Errorf("no row could be read; %s", first)
 	}
 	fmt.Fprintf(w, "Answered %s of %s, %s with an alarm.\n", counted(s.Lines[live.Taken], "row"), counted(s.Devices, "device"), grouped(s.Alarms))

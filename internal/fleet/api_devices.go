@@ -105,6 +105,7 @@ func (s *Service) getPages(prefix, timeKey string) func(context.Context, *pagesI
 		if !ok {
 			return nil, huma.Error400BadRequest(fmt.Sprintf("after=%q is not a time such as 2024-05-31T18:00:00", in.After))
 		}
+		s.store.settle(ctx, in.Device)
 		lines, err := pageReader{s.store.out, prefix + token(in.Device), timeKey}.read(ctx, after, in.Limit)
 		if err != nil {
 			return nil, storeProblem(err)

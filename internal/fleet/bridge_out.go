@@ -94,7 +94,7 @@ func (s *pageSender) send(ctx context.Context, page jetstream.Msg) error {
 	kind, name, _ := strings.Cut(strings.TrimPrefix(page.Subject(), "noether.out."), ".")
 	device, err := base64.RawURLEncoding.DecodeString(name)
 	if strings.HasPrefix(page.Subject(), answeredPrefix) || err != nil || len(page.Data()) == 0 {
-		return nil //nolint:nilerr // it holds no answers
+		return nil // it holds no answers
 	}
 	topic := s.topic(string(device), kind)
 	for line := range bytes.Lines(page.Data()) {

@@ -12,6 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
+// enginePayload is the size of an embedded server's largest message.
+const enginePayload = 8 << 20
+
 // startEngine runs a NATS server in this process, with no NATS port. It syncs
 // every write before it acknowledges it.
 func startEngine(opts *server.Options, log *slog.Logger) (*server.Server, error) {
@@ -55,7 +58,7 @@ func (s *Service) connect() (*nats.Conn, error) {
 	if s.cfg.NATS == "" {
 		// The streams have their own limits, and the service watches the disk.
 		engine, err := startEngine(&server.Options{
-			StoreDir: filepath.Join(s.cfg.Dir, "engine"), JetStreamMaxStore: math.MaxInt64 / 2, MaxPayload: 8 << 20,
+			StoreDir: filepath.Join(s.cfg.Dir, "engine"), JetStreamMaxStore: math.MaxInt64 / 2, MaxPayload: enginePayload,
 		}, s.log)
 		if err != nil {
 			return nil, err

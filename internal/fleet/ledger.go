@@ -91,6 +91,9 @@ func (l *ledger) write(ctx context.Context, messages []*nats.Msg, mark position)
 	}
 	last := newMessage(l.subject, data)
 	last.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(l.sequence, 10))
+	// The mark replaces the one before it, and outlasts the results' retention.
+	last.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
+	last.Header.Set(jetstream.MsgTTLHeader, "never")
 	sequence, err := l.store.publishAll(ctx, append(messages, last))
 	if err == nil {
 		l.sequence, l.mark = sequence, mark

@@ -69,7 +69,7 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 	port, _ := strconv.Atoi(portText) // Check has read both
 	keeper := &doorkeeper{s.cfg.Token, rand.Text(), strings.ReplaceAll(s.cfg.MQTTTopic, "/", "."), open}
 	options := &server.Options{
-		StoreDir: dir, JetStreamMaxStore: s.cfg.Limits.Backlog, CustomClientAuthentication: keeper,
+		StoreDir: dir, JetStreamMaxStore: s.cfg.Limits.Backlog, MaxPayload: enginePayload, CustomClientAuthentication: keeper,
 		MQTT: server.MQTTOpts{Host: cmp.Or(host, "0.0.0.0"), Port: cmp.Or(port, server.RANDOM_PORT), TLSConfig: s.cfg.TLS, AuthTimeout: 10, TLSTimeout: 10},
 	}
 	engine, err := startEngine(options, s.log)

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
@@ -31,13 +30,21 @@ type pageKey struct{ prefix, device string }
 
 // An outbox holds a worker's answers until they are committed.
 type outbox struct {
-	pages    []*page
-	open     map[pageKey]*page
-	size     int
-	receipts []*nats.Msg
-	counts   map[live.Status]int
-	alarms   int
-	line     []byte
+	pages   []*page
+	open    map[pageKey]*page
+	size    int
+	readers []*nats.Msg // that wait for these pages
+	counts  map[live.Status]int
+	alarms  int
+	line    []byte
+}
+
+func newOutbox() *outbox { return &outbox{open: map[pageKey]*page{}, counts: map[live.Status]int{}} }
+
+func (o *outbox) holds(device string) bool {
+	_, results := o.open[pageKey{resultsPrefix, device}]
+	_, notices := o.open[pageKey{noticesPrefix, device}]
+	return results || notices
 }
 
 // isFull keeps a commit within what a batch, and the stream itself, can take.
@@ -46,9 +53,6 @@ func (o *outbox) isFull(streamBytes int64) bool {
 }
 
 func (o *outbox) add(d *device, row *live.Row, answer live.Answer, r *receipt) {
-	if o.open == nil {
-		o.open, o.counts = map[pageKey]*page{}, map[live.Status]int{}
-	}
 	o.line = d.model.schema.AppendJSON(o.line[:0], row, answer, d.modelName)
 	key, time := pageKey{resultsPrefix, row.Device}, row.Time
 	if answer.Status != live.Taken {
@@ -68,14 +72,8 @@ func (o *outbox) add(d *device, row *live.Row, answer live.Answer, r *receipt) {
 
 // erase deletes a device's stored answers. The outbox must hold none of them.
 func (o *outbox) erase(device string) {
-	o.pages = append(o.pages,
-		&page{pageKey: pageKey{resultsPrefix, device}, erases: true},
-		&page{pageKey: pageKey{noticesPrefix, device}, erases: true})
-}
-
-func (o *outbox) addReceipt(reply string, r receipt) {
-	if data, err := json.Marshal(r); err == nil {
-		o.receipts = append(o.receipts, &nats.Msg{Subject: reply, Data: data})
+	for _, key := range []pageKey{{resultsPrefix, device}, {noticesPrefix, device}} {
+		o.pages, o.open[key] = append(o.pages, &page{pageKey: key, erases: true}), nil
 	}
 }
 
@@ -92,14 +90,13 @@ func (o *outbox) messages() []*nats.Msg {
 	return messages
 }
 
-// settle counts what has been committed, sends the receipts and starts anew.
-func (o *outbox) settle(conn *nats.Conn, m *metrics) {
+// settle counts what has been committed, and lets its readers go on.
+func (o *outbox) settle(m *metrics) {
 	for status, n := range o.counts {
 		m.lines.WithLabelValues(string(status)).Add(float64(n))
 	}
 	m.alarms.Add(float64(o.alarms))
-	for _, r := range o.receipts {
-		_ = conn.PublishMsg(r) // without it the sender reports its rows as pending
+	for _, reader := range o.readers {
+		_ = reader.Respond(nil) // otherwise it stops waiting by itself
 	}
-	*o = outbox{line: o.line}
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -17,7 +18,9 @@ const (
 	// A partition saves its devices' states after so many bytes of rows, or so
 	// long. That bounds what its next worker must replay.
 	saveBytes = 16 << 20
-	saveEvery = 5 * time.Minute
+	// saveBytesEach keeps the states of many devices from outweighing their rows.
+	saveBytesEach = 4 << 10
+	saveEvery     = 5 * time.Minute
 
 	stopPatience = 5 * time.Second // for the last commit and save
 )
@@ -34,7 +37,10 @@ type worker struct {
 	unsaved         int64    // bytes of rows
 	devices         map[string]*device
 	parsers         map[*loadedModel]*live.JSONParser
-	outbox          outbox
+	outbox          *outbox
+	flying          *outbox // being committed; nil if none is
+	launched        position
+	landed          chan error
 	row             live.Row
 }
 
@@ -43,6 +49,7 @@ func (s *Service) work(ctx context.Context, partition int) error {
 	name := strconv.Itoa(partition)
 	w := &worker{
 		Service: s, partition: name, devices: map[string]*device{}, parsers: map[*loadedModel]*live.JSONParser{},
+		outbox: newOutbox(), landed: make(chan error, 1),
 		answered: ledger{store: s.store, stream: s.store.out, subject: answeredPrefix + name},
 		saved:    ledger{store: s.store, stream: s.store.state, subject: savedPrefix + name},
 	}
@@ -60,6 +67,12 @@ func (s *Service) work(ctx context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
+	readers := make(chan *nats.Msg, 1024)
+	subscription, err := s.store.conn.ChanSubscribe(settlePrefix+name, readers)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = subscription.Unsubscribe() }() // it fails only on a closed connection
 	ticker := time.NewTicker(saveEvery)
 	defer ticker.Stop()
 	for err == nil {
@@ -68,16 +81,21 @@ func (s *Service) work(ctx context.Context, partition int) error {
 			return w.save(lingering)
 		case <-ticker.C:
 			err = w.save(lingering)
+		case outcome := <-w.landed:
+			err = w.land(outcome)
+		case reader := <-readers:
+			w.hold(reader)
 		case msg, open := <-messages:
 			if !open {
 				return errConsumerLost
 			}
 			err = w.answer(lingering, msg)
-			if err == nil && w.unsaved > min(saveBytes, s.cfg.Limits.Backlog/int64(4*s.store.partitions)) {
+			if err == nil && w.isSaveDue() {
 				err = w.save(lingering)
-			} else if err == nil && len(messages) == 0 {
-				err = w.commit(lingering)
 			}
+		}
+		if err == nil && w.flying == nil && len(messages) == 0 {
+			err = w.launch(lingering)
 		}
 	}
 	return err
@@ -92,7 +110,7 @@ func (w *worker) claim(ctx context.Context) error {
 	if err := w.saved.claim(ctx); err != nil {
 		return err
 	}
-	w.at, w.replayed = w.saved.mark, w.answered.mark
+	w.at, w.replayed, w.launched = w.saved.mark, w.answered.mark, w.answered.mark
 	if err := w.answered.write(ctx, nil, w.answered.mark); err != nil {
 		return err
 	}
@@ -117,7 +135,7 @@ func (w *worker) answer(ctx context.Context, msg jetstream.Msg) error {
 		r, whole := receipt{}, !w.replayed.covers(position{w.at.Message, w.at.Items + 1})
 		for _, it := range p.items {
 			if w.outbox.isFull(w.cfg.Limits.Results) || it.kind == forgetItem {
-				if err := w.commit(ctx); err != nil {
+				if err := w.launch(ctx); err != nil {
 					return err
 				}
 			}
@@ -128,7 +146,11 @@ func (w *worker) answer(ctx context.Context, msg jetstream.Msg) error {
 			}
 		}
 		if p.reply != "" && whole {
-			w.outbox.addReceipt(p.reply, r)
+			// The answers follow from rows that are durable, so the sender need not
+			// wait for the commit. Without a receipt it reports its rows as pending.
+			if data, err := json.Marshal(r); err == nil {
+				_ = w.store.conn.Publish(p.reply, data)
+			}
 		}
 	}
 	return nil
@@ -171,33 +193,9 @@ func (w *worker) apply(ctx context.Context, it item, revision uint64, now int64,
 	return nil
 }
 
-// commit stores the waiting answers, and then tells their senders.
-func (w *worker) commit(ctx context.Context) error {
-	if w.answered.mark.covers(w.at) {
-		return nil
-	}
-	if err := w.insist(ctx, &w.answered, w.outbox.messages(), w.at); err != nil {
-		return err
-	}
-	w.outbox.settle(w.store.conn, w.metrics)
-	return nil
-}
-
-// insist writes until it succeeds or is overtaken. A full stream thus holds the
-// partition up, and in turn its senders.
-func (w *worker) insist(ctx context.Context, l *ledger, messages []*nats.Msg, mark position) error {
-	for tries, wait := 0, retryPause; ; tries, wait = tries+1, min(2*wait, time.Second) {
-		err := errDiskFull
-		if l == &w.saved || !w.diskFull.Load() {
-			err = l.write(ctx, messages, mark)
-		}
-		if err == nil || isOvertaken(err) || !pause(ctx, wait) {
-			return err
-		}
-		if tries%60 == 2 {
-			w.log.Warn("cannot store; waiting", "subject", l.subject, "error", err)
-		}
-	}
+// isSaveDue also keeps answered rows from taking more than a quarter of the backlog.
+func (w *worker) isSaveDue() bool {
+	return w.unsaved > min(max(saveBytes, saveBytesEach*int64(len(w.devices))), w.cfg.Limits.Backlog/int64(4*w.store.partitions))
 }
 
 // save stores the devices that have changed, lets go of those that have not, and

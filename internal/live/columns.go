@@ -2,15 +2,42 @@ package live
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 )
 
 // None as a name in [Keys] says that rows have no such field.
 const None = "none"
 
-// Keys name the fields that hold a row's time and its device. An empty name
-// stands for the usual ones.
-type Keys struct{ Time, Device string }
+// Keys say how to read rows. The zero value suits most.
+type Keys struct {
+	Time, Device string // the fields' names; empty for the usual ones
+	Dates        DateOrder
+	Missing      []float64 // readings that mean a gap
+}
+
+// A DateOrder says how to read a date such as 03/04/2021. The empty one refuses it.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+var yearLast = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?)[/.-](\d\d?)[/.-](\d{4})`) })
+
+// rewrite puts the year first.
+func (o DateOrder) rewrite(stamp []byte) []byte {
+	switch o {
+	case DayFirst:
+		return yearLast().ReplaceAll(stamp, []byte("$3-$2-$1"))
+	case MonthFirst:
+		return yearLast().ReplaceAll(stamp, []byte("$3-$1-$2"))
+	}
+	return stamp
+}
 
 // The usual names, of which the first that a row has counts.
 var (
@@ -31,6 +58,7 @@ const (
 // columns give a role to each field of the rows that have the same names in the
 // same order, as most rows of a stream do.
 type columns struct {
+	keys  Keys
 	names []string
 	roles []role
 	err   error // what is wrong with every such row
@@ -38,7 +66,7 @@ type columns struct {
 
 // newColumns assigns the roles. Without a schema no field is a sensor.
 func newColumns(s *Schema, keys Keys, names []string) columns {
-	c := columns{names: names, roles: make([]role, len(names))}
+	c := columns{keys: keys, names: names, roles: make([]role, len(names))}
 	present := map[int]bool{}
 	for i, name := range names {
 		c.roles[i] = otherRole
@@ -99,7 +127,7 @@ func (c *columns) fill(row *Row, s *Schema, cells []cell) {
 			row.others = append(row.others, member{c.names[i], value})
 		case timeRole:
 			if value.kind != emptyCell || !c.accepts(cells) {
-				row.setTime(value)
+				row.setTime(value, c.keys.Dates)
 			}
 		case deviceRole:
 			row.setDevice(value)
@@ -108,7 +136,7 @@ func (c *columns) fill(row *Row, s *Schema, cells []cell) {
 				row.Accept = string(value.text)
 			}
 		default:
-			row.setReading(int(r), c.names[i], value)
+			row.setReading(int(r), c.names[i], value, c.keys.Missing)
 		}
 	}
 	if c.err != nil {

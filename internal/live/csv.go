@@ -19,6 +19,8 @@ type csvParser struct {
 	cells     []cell
 	// seekTime says that no name told the time column, so the first row must.
 	seekTime bool
+	// decimalComma says that a reading between semicolons has had one.
+	decimalComma bool
 }
 
 // newCSVParser takes a line for a header, with the delimiter that shows the most
@@ -31,6 +33,7 @@ func newCSVParser(s *Schema, keys Keys, header []byte) *csvParser {
 		if p.split(header) != nil {
 			continue
 		}
+		p.trimTo(0)
 		names, sensors := make([]string, len(p.cells)), 0
 		for i, c := range p.cells {
 			names[i] = string(c.text)
@@ -83,6 +86,13 @@ func (p *csvParser) add(text []byte) {
 	p.cells = append(p.cells, c)
 }
 
+// trimTo drops the empty cells that a delimiter at the line's end leaves.
+func (p *csvParser) trimTo(width int) {
+	for len(p.cells) > width && p.cells[len(p.cells)-1].kind == emptyCell {
+		p.cells = p.cells[:len(p.cells)-1]
+	}
+}
+
 // Parse reads a line into row, whose buffers it reuses.
 func (p *csvParser) Parse(line []byte, row *Row) {
 	row.reset(len(p.schema.names))
@@ -90,12 +100,7 @@ func (p *csvParser) Parse(line []byte, row *Row) {
 		return
 	}
 	width := len(p.columns.names)
-	for len(p.cells) > width && p.cells[len(p.cells)-1].kind == emptyCell {
-		p.cells = p.cells[:len(p.cells)-1]
-	}
-	if len(p.cells) == width-1 && p.columns.names[width-1] == "" {
-		p.add(nil)
-	}
+	p.trimTo(width)
 	if len(p.cells) != width {
 		row.Err = fmt.Errorf("the row has %d cells, and the header %d", len(p.cells), width)
 		return
@@ -110,12 +115,14 @@ func (p *csvParser) Parse(line []byte, row *Row) {
 		case r >= 0 && p.delimiter != ',':
 			p.settleComma(&p.cells[i], p.columns.names[i], row)
 		case r == otherRole && p.seekTime:
-			if _, ok := table.ParseTime(c.text); ok {
+			if _, ok := table.ParseTime(p.columns.keys.Dates.rewrite(c.text)); ok {
 				p.columns.roles[i], p.seekTime = timeRole, false
 			}
 		}
 	}
-	p.seekTime = false
+	if p.seekTime = false; p.decimalComma {
+		p.dropGroupingPoints()
+	}
 	p.columns.fill(row, p.schema, p.cells)
 }
 
@@ -133,5 +140,15 @@ func (p *csvParser) settleComma(c *cell, name string, row *Row) {
 	if usual, _ := table.ParseCell(c.text); p.delimiter != ';' && usual != asFraction {
 		row.fail(fmt.Errorf("%q of %q could have a decimal comma or a thousands separator; write it with a point or with neither", excerpt(c.text), name))
 	}
-	*c = cell{pointed, numberCell}
+	c.text, p.decimalComma = pointed, p.delimiter == ';' // it stays a textCell, so that its point is not dropped
+}
+
+// dropGroupingPoints reads 1.234 as a thousand and more.
+func (p *csvParser) dropGroupingPoints() {
+	for i, c := range p.cells {
+		whole, group, _ := bytes.Cut(bytes.TrimPrefix(c.text, []byte{'-'}), []byte{'.'})
+		if p.columns.roles[i] >= 0 && c.kind == numberCell && len(group) == 3 && len(whole) <= 3 && whole[0] != '0' && !bytes.ContainsAny(group, "eE") {
+			p.cells[i].text = bytes.Replace(c.text, []byte{'.'}, nil, 1)
+		}
+	}
 }

@@ -137,12 +137,12 @@ func (d *Device) Restore(data []byte) error {
 
 // ParseSpan reads a positive length of time such as 90s, 30min, 12h or 7d.
 func ParseSpan(text string) (time.Duration, bool) {
-	scale := time.Duration(1)
+	scale := int64(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok {
 		text, scale = days+"h", 24
 	}
 	span, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s", " ", "").Replace(text))
-	return span * scale, err == nil && span > 0 && span*scale/scale == span
+	return time.Duration(int64(span) * scale), err == nil && span > 0 && int64(span) <= math.MaxInt64/scale
 }
 
 // ShortestHalfLife is the fewest rows in which a tracker may be asked to adapt.

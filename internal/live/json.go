@@ -49,7 +49,7 @@ func (p *JSONParser) Device(line []byte) (string, error) {
 func (p *JSONParser) Time(line []byte) (unix int64, ok bool) {
 	var row Row
 	if p.split(line) == nil && p.columns.has(timeRole) {
-		row.setTime(p.scanner.cells[slices.Index(p.columns.roles, timeRole)])
+		row.setTime(p.scanner.cells[slices.Index(p.columns.roles, timeRole)], p.keys.Dates)
 	}
 	return row.Time, row.Timed
 }

@@ -79,7 +79,7 @@ func (r *Row) fail(err error) {
 	}
 }
 
-func (r *Row) setReading(j int, name string, c cell) {
+func (r *Row) setReading(j int, name string, c cell, markers []float64) {
 	r.readings++
 	if !math.IsNaN(r.Values[j]) {
 		r.fail(fmt.Errorf("%q is there twice", name))
@@ -90,6 +90,9 @@ func (r *Row) setReading(j int, name string, c cell) {
 		r.fail(fmt.Errorf("%q holds an object or a list, not a reading", name))
 	default:
 		value, ok := table.ParseCell(c.text)
+		if slices.Contains(markers, value) {
+			value = math.NaN()
+		}
 		if r.Values[j] = value; !ok {
 			r.unread = append(r.unread, j)
 		} else if c.kind == numberCell && !math.IsNaN(value) {
@@ -98,12 +101,12 @@ func (r *Row) setReading(j int, name string, c cell) {
 	}
 }
 
-func (r *Row) setTime(c cell) {
+func (r *Row) setTime(c cell, dates DateOrder) {
 	if c.kind == emptyCell {
 		r.fail(errors.New("the time is empty"))
 		return
 	}
-	if r.Time, r.Timed = table.ParseTime(c.text); !r.Timed {
+	if r.Time, r.Timed = table.ParseTime(dates.rewrite(c.text)); !r.Timed {
 		r.fail(fmt.Errorf("%q is not a time that has one meaning; write it as 2024-05-31T18:00:00 or as Unix time", excerpt(c.text)))
 		return
 	}
@@ -158,14 +161,19 @@ func (r *Row) hasReading() bool {
 // CheckName returns why a device cannot have this name, or nil.
 func CheckName(name string) error {
 	switch {
-	case name == "" || name == "." || name == "..":
+	case name == "" || name == "." || name == ".." || name == "/": // no URL can hold these
 		return fmt.Errorf("a device cannot be named %q", name)
 	case len(name) > MaxName:
 		return fmt.Errorf("the device's name has %d bytes, and the limit is %d", len(name), MaxName)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, isUnprintable):
 		return fmt.Errorf("the device's name %q is not printable UTF-8", name)
 	}
 	return nil
+}
+
+// isUnprintable finds the characters for which an MQTT broker drops a connection.
+func isUnprintable(c rune) bool {
+	return unicode.IsControl(c) || c > unicode.MaxLatin1 && unicode.Is(unicode.Noncharacter_Code_Point, c) || c == utf8.RuneError
 }
 
 // excerpt shortens a user's text for a message.

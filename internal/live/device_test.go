@@ -1,0 +1,83 @@
+package live
+
+import (
+	"flag"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/noether/noether"
+	"github.com/noether/noether/internal/live/livetest"
+)
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1")
+	os.Exit(m.Run())
+}
+
+func TestHistoryAgreesWithASet(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var h, restored history
+		times := []int64{rapid.Int64Range(-50, 50).Draw(t, "first")}
+		for _, step := range rapid.SliceOfN(rapid.Int64Range(1, 3), rapid.IntRange(0, 300).Draw(t, "least"), 300).Draw(t, "steps") {
+			times = append(times, times[len(times)-1]+step)
+		}
+		for _, at := range times {
+			h.add(at)
+		}
+		if rest, err := restored.read(h.append(nil)); err != nil || len(rest) > 0 {
+			t.Fatal(rest, err)
+		}
+		for at := times[0] - 2; at <= times[len(times)-1]; at++ {
+			held, known := restored.holds(at)
+			if known && held != slices.Contains(times, at) || !known && at >= times[max(len(times)-2*mostRuns+1, 0)] {
+				t.Fatalf("%d: held %v, known %v", at, held, known)
+			}
+		}
+	})
+}
+
+func TestARestoredDeviceGoesOnAlike(t *testing.T) {
+	schema, other := NewSchema(testModel()), livetest.Plant{Sensors: 5, Seed: 9}.Model(300)
+	parser, cfg := NewJSONParser(schema, Keys{}), noether.TrackerConfig{HalfLife: 30}
+	answer := func(d *Device, line string) (Status, string) {
+		var row Row
+		parser.Parse([]byte(line), &row)
+		a := d.Take(&row, 0)
+		return a.Status, string(schema.AppendJSON(nil, &row, a, ""))
+	}
+	copyOf := func(d *Device, model *noether.Model) *Device {
+		var next Device
+		state, _ := d.AppendState(nil)
+		if next.Use(model, cfg) != nil || next.Restore(state) != nil || next.Restore(state[:5]) == nil {
+			t.Fatal("a whole state must restore, and a cut one must not")
+		}
+		return &next
+	}
+	steady, hopping := copyOf(&Device{}, testModel()), &Device{}
+	lines := livetest.Plant{Sensors: 5, Seed: 5, Gaps: 0.2}.Lines("", 100)
+	for _, line := range lines {
+		hopping = copyOf(hopping, testModel())
+		_, want := answer(steady, line)
+		if _, got := answer(hopping, line); got != want {
+			t.Fatalf("got %s want %s", got, want)
+		}
+	}
+	if status, _ := answer(copyOf(hopping, other), lines[50]); status != Repeated {
+		t.Errorf("under another model an old row is %s", status)
+	}
+}
+
+func TestParseHalfLife(t *testing.T) {
+	for text, want := range map[string]int{"": 0, "500": 500, "2h": 120, "7d": 10080, "90 min": 90, "0": -1, "-20": -1, "5min": -1, "soon": -1} {
+		if got, err := ParseHalfLife(text, time.Minute); (err != nil) != (want < 0) || err == nil && got != want {
+			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
+		}
+	}
+	if _, err := ParseHalfLife("2h", 0); err == nil {
+		t.Error("a time needs the model's step")
+	}
+}
