@@ -122,7 +122,7 @@ func FuzzManifest(f *testing.F) {
 	_, manifest := withManifest(f, file, nil)
 	f.Add(0, byte('{'))
 	// Every digit in turn becomes a 9, which makes most indices too large.
-	for at := 0; at < len(manifest); at++ {
+	for at := range manifest {
 		if c := manifest[at]; c >= '0' && c <= '9' && !bytes.ContainsAny(manifest[at-1:at+2], ".") && manifest[at-1] == ' ' && at%5 == 0 {
 			f.Add(at, byte('9'))
 		}
