@@ -55,7 +55,7 @@ func (l *Log) planRewrite(target *format.Target, out Output) plan {
 		plan.schema.Types = append(plan.schema.Types, p.typeOf(c))
 	}
 	for j, c := range l.sensors {
-		s := style{Spelling: c.spelling(), precision: c.precision().Finer(out.Precisions[c.name]), kind: format.Number}
+		s := style{Spelling: c.spelling(), precision: out.precision(c), kind: format.Number}
 		if typed := p.source.Types; typed != nil && typed[c.index] == format.Integer && p.source.Format == format.Parquet {
 			s.precision = Precision{Known: true}
 		}
@@ -109,7 +109,7 @@ func (l *Log) planAdded(plan *plan, out Output) {
 		s := style{precision: added.Precision, rounding: added.Rounding, labels: added.Labels, kind: format.Number}
 		s.Mark = l.sensors[0].reading.mark
 		if c := byName[added.Like]; c != nil {
-			s.Spelling, s.precision = c.spelling(), s.precision.Finer(c.precision()).Finer(out.Precisions[c.name])
+			s.Spelling, s.precision = c.spelling(), s.precision.Finer(out.precision(c))
 			s.Words, s.Suffix = nil, ""
 			if c.reading.kind == cell.Compass {
 				s.precision = Precision{Known: true}

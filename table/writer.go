@@ -46,6 +46,18 @@ type Output struct {
 	// Precisions holds, by name, the least precision of a sensor's new values. A
 	// model supplies it, since a short or empty column does not show its own.
 	Precisions map[string]Precision
+	// Exactly makes those the precisions themselves, so that how a value is
+	// rounded depends on no other row.
+	Exactly bool
+}
+
+// precision is that of a sensor's new values.
+func (o *Output) precision(c *column) Precision {
+	given := o.Precisions[c.name]
+	if o.Exactly && given.Known {
+		return given
+	}
+	return c.precision().Finer(given)
 }
 
 // CheckPath tells whether a table can be written to a file of that name, so

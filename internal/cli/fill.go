@@ -71,7 +71,7 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 	}
 
 	var summary *noether.FillSummary
-	table := rewrite{log: s.log, model: model, virtual: true, intervals: o.config.Intervals, marks: o.mark}
+	table := rewrite{log: s.log, model: model, virtual: true, intervals: o.config.Intervals, marks: o.mark, causal: o.config.Causal}
 	err = table.run(cmd, o.out, func(emit func(noether.Rows) error) (err error) {
 		report, finish := progress("filling")
 		defer finish()

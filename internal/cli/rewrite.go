@@ -16,6 +16,7 @@ type rewrite struct {
 	model            *noether.Model
 	virtual          bool // the results include the sensors that the log lacks
 	intervals, marks bool
+	causal           bool // not even the rounding may depend on later rows
 }
 
 // run calls produce with a function that writes each block of results.
@@ -52,7 +53,7 @@ func (r rewrite) run(cmd *cobra.Command, out output, produce func(emit func(noet
 func (r rewrite) describe(out output, names []string, own int) table.Output {
 	// A column with few readings does not show its precision; the model knows it.
 	const enoughReadings = 20
-	described := table.Output{Precisions: map[string]table.Precision{}}
+	described := table.Output{Precisions: map[string]table.Precision{}, Exactly: r.causal}
 	if out.isFile() {
 		described.Path = out.path
 	}
@@ -60,7 +61,7 @@ func (r rewrite) describe(out output, names []string, own int) table.Output {
 		described.Precisions[s.Name] = table.Precision{Known: s.Learned, Decimals: s.Decimals}
 	}
 	for j, s := range r.log.Summaries() {
-		if r.log.Layout().Rows-s.Missing >= enoughReadings {
+		if r.log.Layout().Rows-s.Missing >= enoughReadings && !r.causal {
 			delete(described.Precisions, names[j])
 		}
 	}

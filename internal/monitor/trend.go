@@ -48,7 +48,8 @@ func (c *cell) materialTrend() float64 {
 }
 
 // clearPlant keeps the plant's statistics below their limits if one sensor
-// explains them, as one does whose error is still too small to be a fault.
+// explains them. That sensor takes the alarm instead, if its error is as large
+// as its standard deviation.
 func (t *Tracker) clearPlant() {
 	const share = 0.55 // of the laws' weighted squares
 	unrest, strain := t.threshold*t.model.plant.Unrest, t.threshold*t.model.plant.Strain
@@ -64,9 +65,18 @@ func (t *Tracker) clearPlant() {
 				worst = c
 			}
 		}
-		if _, gain := t.likeliest(worst, -1); gain > 1 && gain > share*total {
-			t.plant.Unrest, t.plant.Strain = min(t.plant.Unrest, 0.99*unrest), min(t.plant.Strain, 0.99*strain)
-			return
+		c, gain := t.likeliest(worst, -1)
+		if gain <= max(1, share*total) {
+			continue
 		}
+		ratio := t.threshold * max(t.plant.Unrest/unrest, t.plant.Strain/strain)
+		if size, _ := t.fit(c); math.Abs(size) > 1 && t.stream.Upheaval == 0 {
+			j, rival := t.contest(c, worst)
+			if f := &t.findings[j]; f.causes == 0 && (rival < 0 || t.findings[rival].causes == 0) && t.accuse(j, trendStat, ratio) {
+				f.rival = rival
+			}
+		}
+		t.plant.Unrest, t.plant.Strain = min(t.plant.Unrest, 0.99*unrest), min(t.plant.Strain, 0.99*strain)
+		return
 	}
 }
