@@ -98,7 +98,10 @@ def score_log(model: Noether, train: pd.DataFrame, test: pd.DataFrame) -> dict[s
     hidden = (np.random.default_rng(2).random(test.shape) < 0.2) & test.notna().to_numpy()
     holed, truth = test.mask(hidden), test.to_numpy()
     filled = model.run(holed, "fill", "--causal", "--intervals")
-    ours, held = (np.mean(((x.to_numpy() - truth) / train.std().to_numpy())[hidden] ** 2) for x in (filled[test.columns], holed.ffill().bfill()))
+    ours, held = (
+        np.mean(((x.to_numpy() - truth) / train.std().to_numpy())[hidden] ** 2)
+        for x in (filled[test.columns], holed.ffill().bfill())
+    )
     low, high = (filled[test.columns + end].to_numpy() for end in ("_lo", "_hi"))
     return {name: float(np.mean(found)) for name, found in named.items()} | {
         "alarmed": healthy.alarm.mean(),
@@ -126,7 +129,10 @@ def score_tep(command: str, folder: Path, data: Path) -> None:
     train = table(np.loadtxt(data / "d00.dat").T)
     runs = [table(np.loadtxt(data / f"d{fault:02}_te.dat")) for fault in range(22)]
     model = Noether(command, folder, train)
-    for name, results in (("Noether", [model.run(run, "check") for run in runs]), ("PCA", [pca_scores(train, run) for run in runs])):
+    for name, results in (
+        ("Noether", [model.run(run, "check") for run in runs]),
+        ("PCA", [pca_scores(train, run) for run in runs]),
+    ):
         rate = np.mean([rows.score.to_numpy()[160:] > results[0].score.quantile(0.99) for rows in results[1:]])
         print(f"Tennessee Eastman, {name}: {rate:.3f} detected at 1% false alarms")
 
@@ -140,7 +146,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for path in sorted(args.logs.glob("*.train.csv")):
             name = path.name.removesuffix(".train.csv")
-            train, test = (pd.read_csv(args.logs / f"{name}.{part}.csv", index_col=0).astype(float) for part in ("train", "test"))
+            train, test = (
+                pd.read_csv(args.logs / f"{name}.{part}.csv", index_col=0).astype(float) for part in ("train", "test")
+            )
             scores[name] = score_log(Noether(command, Path(scratch), train), train, test)
         table = pd.DataFrame(scores).T
         table.loc["mean"] = table.mean()

@@ -18,6 +18,9 @@ func TestHealthyLogHasNoEvents(t *testing.T) {
 }
 
 func TestEventsHaveKindSizeAndSpan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("heavy")
+	}
 	m, log := simulate(1, 4000, plant).learn(t), simulate(2, 1000, plant)
 	random := rand.New(rand.NewPCG(3, 3))
 	for j := range log[0] {

@@ -87,6 +87,9 @@ func wide(seed uint64, rows, n int) table {
 }
 
 func TestWideLogsAndLinks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("heavy")
+	}
 	h, log := wide(1, 1500, 10).history(nil), wide(2, 600, 10)
 	slight := func(e Event) bool { return math.Abs(e.Size) < 0.4 }
 	linked := h
@@ -248,6 +251,9 @@ func TestAStoredStateGoesOn(t *testing.T) {
 }
 
 func TestStepsDoNotAllocate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes pools allocate")
+	}
 	m := simulate(1, 2000, plant).learn(t)
 	log := shutdown(m, simulate(2, 700, plant).spoil(3, 100, 200, offset(2)), 400, 450).scatterGaps(0.1)
 	tracker := m.NewTracker(Settings{HalfLife: 100})
