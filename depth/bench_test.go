@@ -52,8 +52,9 @@ func BenchmarkInfer(b *testing.B) {
 					scene = scene.Shuffled(1)
 				}
 				b.StartTimer()
-				matching, err := depth.Matching{Tracks: scene.Tracks}, error(nil)
+				matching := depth.Matching{Tracks: scene.Tracks}
 				if c.shuffle {
+					var err error
 					if matching, err = depth.Default().Match(b.Context(), scene.Tracks); err != nil {
 						b.Fatal(err)
 					}

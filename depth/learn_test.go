@@ -19,14 +19,13 @@ func TestLearnFindsTheOperators(t *testing.T) {
 		others [][9]float64
 		within float64
 	}{
-		"rotation": {nil, 1},
-		"scale":    {[][9]float64{stimulus.Scaling()}, 2},
+		"rotation": {nil, 0.5},
+		"scale":    {[][9]float64{stimulus.Scaling()}, 1.2},
 		"stretch":  {[][9]float64{stimulus.Stretch()}, 5},
 	} {
 		if testing.Short() && c.others != nil {
 			continue
 		}
-		// Descent alone ends 20 degrees from the stretch of these clips.
 		model := learn(t, stimulus.Clips(stimulus.ClipsConfig{Others: c.others, Noise: 0.01, Seed: 156}))
 		if angle := spanAngle(model, rotationsAnd(c.others...)); angle > c.within || model.Info().Doubt > c.within {
 			t.Errorf("%s: %.1f degrees off: %+v", name, angle, model.Info())

@@ -19,7 +19,8 @@ type fit struct {
 	c     view.Matrix
 	// excess is how much worse than its own generator each clip is fitted, in
 	// units of its noise variance.
-	excess []float64
+	excess    []float64
+	symmetric bool // whether the span is held to be its own mirror image
 }
 
 func newFit(clips []*clip, ops []space.Matrix) *fit {
@@ -122,6 +123,9 @@ func (s *fit) linearise(f *fitter, damping lm.Damping, scale float64) system {
 	for b := range n * n {
 		kernel.Copy(sys.h.View(9*(b/n), 9*(b%n), 9, 9), kernel.Wrap(9, 9, blocks.Row(b)))
 	}
+	if s.symmetric {
+		s.keepSymmetric(sys)
+	}
 	return sys
 }
 
@@ -143,7 +147,7 @@ func (s *fit) moved(sys system, damping lm.Damping) *fit {
 		return nil
 	}
 	kernel.CholeskySolveVec(sys.g, sys.h)
-	next := &fit{clips: s.clips, ops: slices.Clone(s.ops), c: kernel.New[float64](s.c.Rows, n), excess: s.excess}
+	next := &fit{clips: s.clips, ops: slices.Clone(s.ops), c: kernel.New[float64](s.c.Rows, n), excess: s.excess, symmetric: s.symmetric}
 	step := make(space.Operators, n)
 	for m := range step {
 		step[m] = space.Matrix(sys.g[9*m:]).Times(-1)
@@ -192,7 +196,7 @@ func (s *fit) descend(ctx context.Context, f *fitter, steps int, minGain float64
 func (s *fit) doubt(f *fitter) (radians float64, weakest []float64) {
 	n := len(s.ops)
 	values, vectors := space.Eigen(s.linearise(f, 1e-12, s.scale()).h.Data, 9*n)
-	free, sum := n*n+3, 0.0 // the basis and the gauge are not in question
+	free, sum := s.invariances(), 0.0
 	for _, v := range values[free:] {
 		sum += 1 / max(v, 1e-12)
 	}

@@ -71,12 +71,7 @@ func (s *search) start(n, attempt int, rng *rand.Rand) []space.Matrix {
 	for _, a := range generators {
 		kernel.GramAdd(moment, 1/(a.Dot(a)+1e-30), kernel.Wrap(1, 9, a[:]))
 	}
-	_, axes := space.Eigen(moment.Data, 9)
-	ops := make([]space.Matrix, n)
-	for m := range ops {
-		ops[m] = space.Matrix(axes.Row(8 - m))
-	}
-	return ops
+	return leading(moment, n)
 }
 
 // hop restarts the best fit from some way along its least certain direction.
@@ -90,13 +85,17 @@ func (s *search) hop(ctx context.Context, n int) error {
 		for _, f := range s.fitters {
 			f.ridge, f.prior = s.ridge, from.prior()
 		}
-		_, weakest := from.doubt(s.fitters[0])
+		doubt, weakest := from.doubt(s.fitters[0])
+		if doubt < 0.01 {
+			break
+		}
 		err := parallel.Try(ctx, len(lengths), func(worker, i int) error {
 			ops, f := slices.Clone(from.ops), s.fitters[worker]
 			for m := range ops {
 				ops[m] = ops[m].Plus(lengths[i], space.Matrix(weakest[9*m:]))
 			}
 			fits[i] = newFit(s.clips, ops)
+			fits[i].symmetric = from.symmetric
 			if lengths[i] == 0 {
 				kernel.Copy(fits[i].c, from.c)
 			}

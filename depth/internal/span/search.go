@@ -70,20 +70,22 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 	if err != nil {
 		return Result{}, err
 	}
+	s.trySymmetric(ctx, n)
 	if err := s.hop(ctx, n); err != nil {
 		return Result{}, err
 	}
 	f, final := s.fitters[0], newFit(all, s.best[n].ops)
+	final.symmetric = s.best[n].symmetric
 	if len(all) == len(s.clips) {
 		kernel.Copy(final.c, s.best[n].c)
 	}
 	f.ridge, f.prior = s.ridge, s.best[n].prior()
 	rng := rand.New(rand.NewPCG(s.Seed, 0))
+	final.refit(f, rng)
+	f.prior = nil // it picks among local minima, but would bias the span
 	for range 2 {
-		final.refit(f, rng)
 		final.descend(ctx, f, 30, 1e-5)
 		final.settleGauge()
-		f.prior = final.prior()
 	}
 	final.refit(f, rng)
 	result := Result{Rough: s.rough, Explained: final.explained()}
