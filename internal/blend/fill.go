@@ -52,10 +52,9 @@ func (p *panel) fill(out Estimates, s Stretch, intervals bool) {
 			continue // a spike
 		}
 		value, spread := a.blend(g)
-		if zones.at(g) != nil && a.Channel < p.Common && g.depth < never {
-			d := zones.at(g)[a.Channel]
-			value += d.line * (g.opinions[byLine] - value)
-			spread = math.Sqrt(spread*spread + d.line*d.variance)
+		if share, variance := zones.line(g, a.Channel); share > 0 {
+			value += share * (g.opinions[byLine] - value)
+			spread = math.Sqrt(spread*spread + share*variance)
 		}
 		out.Values.Set(p.Channels[a.Channel], int(g.row), value)
 		if intervals {

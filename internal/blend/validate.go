@@ -47,7 +47,7 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 		// In a strange zone the weights are overruled, so it must not shape them.
 		zones := h.doubts()
 		for _, g := range h.gaps {
-			if d, c := zones.at(&g), l.Answers[g.answer].Channel; c < len(d) && d[c].line > 0.5 {
+			if share, _ := zones.line(&g, l.Answers[g.answer].Channel); share > 0.5 {
 				continue
 			}
 			if a := l.Answers[g.answer]; a.reachesOutside(x.truth, int(g.row)) {
