@@ -40,7 +40,7 @@ func LearnByDescent(ctx context.Context, pairs Pairs, config DescentConfig) (*Mo
 	case min(count, steps, config.Batch, config.InferSteps) < 0 || !(min(config.Rate, config.Sparsity, config.Decay) >= 0):
 		return nil, errors.New("no setting of gradient descent can be negative")
 	case count > dense.Capacity(n):
-		return nil, fmt.Errorf("%w: memory allows %d operators of order %d, not %d", ErrTooLarge, dense.Capacity(n), n, count)
+		return nil, tooLarge(count, n)
 	}
 	before, after := pairs.gather(pairs.choose(pairs.links, pairs.Len(), rng))
 	if before.Rows == 0 {

@@ -97,6 +97,22 @@ func TestBilinearPairsGiveAPureRotation(t *testing.T) {
 	wantTransfer(t, model, 72*model.Info().Operators[0].Typical, pose(72*step), 0.98)
 }
 
+func TestClippingIsNoSecondMotion(t *testing.T) {
+	skipIfShort(t)
+	before, after := transport.Set{Shape: small}, transport.Set{Shape: small}
+	for seed := range uint64(100) { // rings with hard edges, whose resampling overshoots
+		size := normal(seeded(seed), 2, 0.3)
+		for i := range small.Len() {
+			r := math.Hypot((float64(i%24)-11.5)/(4+size[0]), (float64(i/24)-11.5)/(7+size[1]))
+			before.Data = append(before.Data, min(max(2-7*math.Abs(r-1), 0), 1))
+		}
+	}
+	for _, v := range must(turning().Apply(t.Context(), before, row(step))).Data {
+		after.Data = append(after.Data, math.Round(255*min(max(v, 0), 1))/255)
+	}
+	wantKinds(t, learn(t, before, after, transport.Config{}), transport.Rotation)
+}
+
 func TestSwirlNeedsAndGetsACubicField(t *testing.T) {
 	swirl := func(steps float64) source {
 		return func(x, y float64) (float64, float64) {

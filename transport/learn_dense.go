@@ -33,8 +33,7 @@ func (l *learner) learnDense(ctx context.Context) (*Model, error) {
 	shape := l.info.Shape
 	n, points := cmp.Or(l.Dims, shape.order()), max(shape.Points, 1)
 	if count := max(l.Operators, 1); count > dense.Capacity(n) {
-		return nil, fmt.Errorf("%w: memory allows %d operators of order %d, not %d; learn in a subspace (--dims), or images as a flow field",
-			ErrTooLarge, dense.Capacity(n), n, count)
+		return nil, tooLarge(count, n)
 	}
 	links := l.choose(l.links, max(300, min(8000, 2<<20/shape.Len()), 20*n/points), l.rng)
 	before, after := l.gather(links)
@@ -50,6 +49,10 @@ func (l *learner) learnDense(ctx context.Context) (*Model, error) {
 	}
 	l.Progress(0.7)
 	return l.refine(ctx, best)
+}
+
+func tooLarge(count, n int) error {
+	return fmt.Errorf("%w: learning %d x %d x %d values would take more than the limit of about 1 GB; learn in a subspace (--dims), or images as a flow field", ErrTooLarge, count, n, n)
 }
 
 // startFromFields starts operators on images from flow fields, if those
@@ -166,7 +169,7 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 	}
 	// Each coefficient explains one value's share of any change.
 	beyondChance := 1 - (1-c.score.mostly)*float64(values)/float64(max(values-m, 1))
-	crowded := values <= 6 && 2*m >= values
+	crowded := values <= 6 && (2*m >= values || l.info.Shape.Points < 2) // uneven noise would pass for an operator
 	// Large steps along many operators connect any two items fairly well.
 	convincing := m > 0 && beyondChance > 0.8 && (2*m <= values || c.score.explained > 0.99)
 	switch {

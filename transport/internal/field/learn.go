@@ -154,7 +154,9 @@ func simplest(ctx context.Context, full *problem, best *latent.Fit) (*latent.Fit
 			return nil, err
 		}
 		chance := 4 * best.Noise * float64(m*(full.terms-Len(degree))) / float64(pairs)
-		if fit.Residual-best.Residual < flaw*best.Change+0.05*best.Residual+chance {
+		// Curved terms soak up a part of what resampling and clipping leave.
+		soaked := max(0.05*best.Residual, min(0.7*best.Residual, 0.004*best.Change))
+		if fit.Residual-best.Residual < flaw*best.Change+soaked+chance {
 			return fit, nil
 		}
 	}

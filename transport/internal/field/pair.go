@@ -124,13 +124,39 @@ func (m *meeting) contrast(planes []float64) float64 {
 	return max(sum, 0)
 }
 
+// censor follows meet. It clears the given planes at slow pixels that are equal
+// in both images and at an end of their range. Clipping to eight bits has cut
+// off what the motion did there, and the loss would pass for a second motion.
+func (m *meeting) censor(planes linalg.Matrix, moved bool) {
+	before, after, a, b := m.sides[0].planes, m.sides[1].planes, m.sides[0].flow, m.sides[1].flow
+	low, high := before[0], before[0]
+	for _, v := range before {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	for k, v := range before {
+		if v == after[k] && (v == low || v == high) {
+			if p := k % len(a.xs); !moved || math.Abs(a.xs[p]-b.xs[p]) < 1 && math.Abs(a.ys[p]-b.ys[p]) < 1 {
+				for i := range planes.Rows {
+					planes.Set(i, k, 0)
+				}
+			}
+		}
+	}
+}
+
 // nuisances is the number of changes that come with real pairs but are no motion.
 const nuisances = 3
 
-// nuisance sets three rows of dst to the pooled change from a gain in
-// brightness, from an even blur, and from the error of bilinear resampling,
-// which would pass for a change of scale and a slower motion.
-func (m *meeting) nuisance(dst linalg.Matrix, l *level, moved bool, even, bilinear []float64) {
+// nuisance sets three rows of planes to the change from a gain in brightness,
+// from an even blur, and from the error of bilinear resampling, which would
+// pass for a change of scale and a slower motion.
+func (m *meeting) nuisance(planes linalg.Matrix, moved bool) {
+	copy(planes.Row(0), m.middle)
+	even, bilinear := planes.Row(1), planes.Row(2)
 	a, b := m.sides[0].flow, m.sides[1].flow
 	clear(even)
 	clear(bilinear)
@@ -145,9 +171,6 @@ func (m *meeting) nuisance(dst linalg.Matrix, l *level, moved bool, even, biline
 				}
 			}
 		}
-	}
-	for i, planes := range [nuisances][]float64{m.middle, even, bilinear} {
-		l.pool(dst.Row(i), planes, &m.scratch)
 	}
 }
 

@@ -179,7 +179,7 @@ type Lens struct {
 // NewLens returns a Lens that also gives the features' velocity along each field.
 func (g Grid) NewLens(fields linalg.Matrix) *Lens {
 	r := newReducer(g)
-	sigma := max(0.7, math.Sqrt(float64(r.to.pixels()))/24)
+	sigma := max(0.7, math.Sqrt(float64(r.to.pixels()))/19)
 	return &Lens{r, newLevel(r.to, sigma, math.Round(1.5*sigma), 0, Field(fields.Row(0)).Degree()), fields}
 }
 

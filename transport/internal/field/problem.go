@@ -61,7 +61,7 @@ func (p *problem) linearize(ctx context.Context, fields linalg.Matrix, still flo
 	l, terms := p.level, p.terms
 	size := terms + 1 + nuisances // the rows are F, d and the nuisances
 	workspaces := linalg.PerWorker(func() *workspace {
-		return &workspace{newMeeting(l.Grid), linalg.New(size, l.len()), linalg.New(3, p.before.Cols), linalg.New(size, size)}
+		return &workspace{newMeeting(l.Grid), linalg.New(size, l.len()), linalg.New(1+nuisances, p.before.Cols), linalg.New(size, size)}
 	})
 	return linalg.Blocks(ctx, fields.Rows, max(1, 8192/l.pixels()), func(worker, lo, hi int) error {
 		w, about := workspaces(worker), make([]float64, terms)
@@ -75,14 +75,17 @@ func (p *problem) linearize(ctx context.Context, fields linalg.Matrix, still flo
 				clear(about)
 				w.meet(f)
 			}
-			responses, d := linalg.Rows(w.rows, 0, terms), w.rows.Row(terms)
-			l.respond(responses, w.middle, &w.scratch)
-			l.pool(d, w.diff, &w.scratch)
-			kernel.Scale(d, -1, d)
-			for k, v := range about {
-				kernel.Axpy(d, v, responses.Row(k))
+			kernel.Scale(w.planes.Row(0), -1, w.diff)
+			moved := linalg.Square(about) > 0
+			w.nuisance(linalg.Rows(w.planes, 1, 1+nuisances), moved)
+			w.censor(w.planes, moved)
+			for k := range w.planes.Rows {
+				l.pool(w.rows.Row(terms+k), w.planes.Row(k), &w.scratch)
 			}
-			w.nuisance(linalg.Rows(w.rows, terms+1, size), l, linalg.Square(about) > 0, w.planes.Row(0), w.planes.Row(1))
+			l.respond(linalg.Rows(w.rows, 0, terms), w.middle, &w.scratch)
+			for k, v := range about {
+				kernel.Axpy(w.rows.Row(terms), v, w.rows.Row(k))
+			}
 			kernel.MulTB(w.gram, w.rows, w.rows)
 			eliminate(w.gram, terms+1)
 			kernel.Copy(kernel.Wrap(terms, terms, p.h.Row(i)), w.gram.View(0, 0, terms, terms))

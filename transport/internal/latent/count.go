@@ -130,8 +130,9 @@ func (f *Fit) sort() []float64 {
 // count says how many of the sorted energies belong to real operators.
 func (f *Fit) count(energies []float64) int {
 	const (
-		plain = 5e-3 // of the strongest: clearly more than a flaw of the model
-		faint = 1e-4 // of the strongest: real only if it dwarfs all that is left
+		// A flaw of the model, such as resampling, can pass for a weak operator.
+		// So the weaker one is beside the strongest, the more it must dwarf the rest.
+		plain, weak, faint = 3e-2, 5e-3, 1e-4
 	)
 	pairs, _ := f.problem.Size()
 	// An operator fitted to pure noise reaches the Marchenko-Pastur edge.
@@ -140,7 +141,8 @@ func (f *Fit) count(energies []float64) int {
 	count, firm := 0, 0
 	for i, energy := range energies {
 		rest := f.Residual + floats.Sum(energies[i+1:])
-		if energy > noise && (energy > plain*energies[0] || energy > faint*energies[0] && energy > 10*rest) {
+		share := energy / energies[0]
+		if energy > noise && (share > plain || share > weak && energy > 4*f.Residual || share > faint && energy > 10*rest) {
 			count = i + 1
 			if energy > f.Residual {
 				firm = count
