@@ -99,18 +99,17 @@ func TestBilinearPairsGiveAPureRotation(t *testing.T) {
 
 func TestClippingIsNoSecondMotion(t *testing.T) {
 	skipIfShort(t)
-	before, after := transport.Set{Shape: small}, transport.Set{Shape: small}
-	for seed := range uint64(100) { // rings with hard edges, whose resampling overshoots
-		size := normal(seeded(seed), 2, 0.3)
-		for i := range small.Len() {
-			r := math.Hypot((float64(i%24)-11.5)/(4+size[0]), (float64(i/24)-11.5)/(7+size[1]))
-			before.Data = append(before.Data, min(max(2-7*math.Abs(r-1), 0), 1))
-		}
+	before, _ := turnedPictures(small, 100)
+	for k, v := range before.Data { // hard edges, whose resampling overshoots
+		before.Data[k] = min(max(4*v-1.5, 0), 1)
 	}
+	after := transport.Set{Shape: small}
 	for _, v := range must(turning().Apply(t.Context(), before, row(step))).Data {
 		after.Data = append(after.Data, math.Round(255*min(max(v, 0), 1))/255)
 	}
-	wantKinds(t, learn(t, before, after, transport.Config{}), transport.Rotation)
+	model := learn(t, before, after, transport.Config{})
+	wantKinds(t, model, transport.Rotation)
+	wantTransfer(t, model, math.Pi, pose(math.Pi), 0.995)
 }
 
 func TestSwirlNeedsAndGetsACubicField(t *testing.T) {
