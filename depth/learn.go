@@ -121,7 +121,7 @@ func judgeSpan(found span.Result, info *Info, fixed bool) error {
 		info.Notes = append(info.Notes, fmt.Sprintf("The operators leave %.3g times the misfit that noise explains; the clips hold other motion too.", found.Misfits[n-1]))
 	}
 	if found.Rough {
-		info.Notes = append(info.Notes, "The motion changes within a clip, or the objects bend, so the operators are less certain than stated and a weak one may be missing.")
+		info.Notes = append(info.Notes, "The motion changes within a clip, or the objects bend, which blurs the operators and may hide a weak one.")
 	}
 	return nil
 }

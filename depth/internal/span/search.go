@@ -89,7 +89,9 @@ func Find(ctx context.Context, factors []view.Factors, settings Settings) (Resul
 	}
 	final.refit(f, rng)
 	result := Result{Rough: s.rough, Explained: final.explained()}
-	result.Doubt, _ = final.doubt(f)
+	if result.Doubt, _ = final.doubt(f); s.rough { // such errors do not average out over the clips
+		result.Doubt *= max(final.misfit(), 1)
+	}
 	result.Explains = final.explains() || final.misfit() < roughMisfit && (s.rough || n < Most)
 	s.best[n] = final
 	for _, best := range s.best[1:] {
