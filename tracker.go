@@ -136,13 +136,11 @@ func (t *Tracker) Last() (rows int, at time.Time) {
 	return int(last.Row) + 1, timeOf(last)
 }
 
-// Open returns the events that have not ended, as they stand.
+// Open returns the events that have not yet been in [Result.Ended], as they stand.
 func (t *Tracker) Open() []Event {
 	var events []Event
 	for _, e := range t.inner.Open() {
-		e := t.model.event(e)
-		e.Ongoing = true
-		events = append(events, e)
+		events = append(events, t.model.event(e))
 	}
 	return events
 }

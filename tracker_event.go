@@ -70,7 +70,7 @@ func (m *Model) event(e monitor.Event) Event {
 		Kind: eventKinds[e.Kind], Sensor: m.names[e.Sensor],
 		StartRow: int(e.Start.Row), AlarmRow: int(e.Alarm.Row), EndRow: int(e.End.Row),
 		Start: timeOf(e.Start), End: timeOf(e.End),
-		Size: e.Size, Unit: m.units[e.Sensor], Score: e.Score, Faded: e.Faded,
+		Size: e.Size, Unit: m.units[e.Sensor], Score: e.Score, Faded: e.Faded, Ongoing: e.Ongoing,
 	}
 	if e.Rival >= 0 {
 		event.Rival = m.names[e.Rival]

@@ -174,6 +174,18 @@ func TestEachDeviceIsCheckedAfresh(t *testing.T) {
 	}
 }
 
+func TestEventsAtTheEndsOfALog(t *testing.T) {
+	log := pumpStation(2, 300)
+	for i := range 100 {
+		log.Row(i)[0] += 4
+	}
+	log.Row(296)[3] = 0
+	events, err := usualStation(t).Check(t.Context(), stationLog{Matrix: log}, noether.CheckConfig{}, nil)
+	if err != nil || len(events) != 2 || events[0].Start.Before(stationEpoch) || events[0].StartRow > 3 || events[1].Ongoing {
+		t.Errorf("%+v, %v", events, err)
+	}
+}
+
 func TestAbsentRowsWidenTheIntervals(t *testing.T) {
 	model, blank := usualStation(t), slices.Repeat([]float64{math.NaN()}, 5)
 	var widths []float64

@@ -13,24 +13,21 @@ func (t *Tracker) adapt() {
 	for index := range t.model.panels {
 		t.adaptLaws(index)
 	}
-	for c := range t.cells {
-		cell, state, n := &t.cells[c], &t.channels[c], &t.model.norms[c]
+	for i := range t.cells {
+		c, state := &t.cells[i], t.cells[i].state
 		if !t.teaches(c) {
 			continue
 		}
-		state.Centre += t.rate * (cell.reading - state.Centre)
-		state.High += t.rate * max(state.Mean-state.High, 0)
-		state.Low += t.rate * min(state.Mean-state.Low, 0)
-		state.Tolerance = max(state.Tolerance*(1+t.rate*(min(square(cell.surprise), 16)-1)), 1)
-		scatter := square((cell.reading - cell.law - state.Base) / n.Scatter)
-		state.Slack = max(state.Slack+t.rate*(min(scatter, 4*state.Slack)-state.Slack), 1)
+		state.Centre += t.rate * (c.reading - state.Centre)
+		state.High += t.rate * most(state.Mean-state.High, 0)
+		state.Low += t.rate * least(state.Mean-state.Low, 0)
+		state.Tolerance = most(state.Tolerance*(1+t.rate*(least(square(c.surprise), 16)-1)), 1)
+		scatter := square((c.reading - c.law - state.Base) / c.norm.Scatter)
+		state.Slack = most(state.Slack+t.rate*(least(scatter, 4*state.Slack)-state.Slack), 1)
 	}
 }
 
-func (t *Tracker) teaches(c int) bool {
-	j := t.model.owner[c]
-	return t.cells[c].read && !t.result.Blamed[j] && (t.cells[c].used || t.findings[j].rival >= 0)
-}
+func (t *Tracker) teaches(c *cell) bool { return c.used && !t.result.Blamed[c.owner] }
 
 // learning divides what a tracker adapts of a panel: the additions to each
 // law's weights of [1, members], and the members' covariance and its inverse.
@@ -71,49 +68,57 @@ func (t *Tracker) track(p *panel, cov, precision matrix, offset []float64) {
 // adaptLaws takes a Newton step on each law's squared residual, which gives
 // every weight the same half-life.
 func (t *Tracker) adaptLaws(index int) {
-	m, s := t.model, &t.solver
-	p := &m.panels[index]
+	p, s := &t.model.panels[index], &t.solver
 	d := len(p.members)
 	centre, offset, pull, direction := s.input[:d], s.errors[:d], s.pull[:d], s.lost[:d]
-	learned, cov, precision := p.learning(t.learned[index])
-	for k, c := range p.members {
-		if t.result.Blamed[m.owner[c]] && t.cells[c].used {
+	learned, cov, whole := p.learning(t.learned[index])
+	for k, member := range p.members {
+		c := &t.cells[member]
+		if c.used && !t.teaches(c) {
 			return // blamed too late to be left out of this row
 		}
-		centre[k] = t.channels[c].Centre
-		offset[k] = t.cells[c].linear - centre[k]
+		centre[k], offset[k] = c.state.Centre, c.linear-c.state.Centre
 	}
-	t.track(p, cov, precision, offset)
-	// Each Schur complement leaves the precision of the members that remain.
-	remaining := kernel.Wrap(d, d, s.factor)
-	copy(remaining.Data, precision.Data)
-	for k, c := range p.members {
-		if !t.teaches(c) {
-			copy(pull, remaining.Row(k))
-			for l, x := range pull {
-				kernel.Axpy(remaining.Row(l), -x/pull[k], pull)
-			}
+	t.track(p, cov, whole, offset)
+	precision := kernel.Wrap(d, d, s.factor)
+	copy(precision.Data, whole.Data)
+	for k, member := range p.members {
+		if !t.cells[member].used {
+			leaveOut(precision, k)
 		}
 	}
-	precision = remaining
 	kernel.MulVec(pull, precision, offset)
-	for i, c := range p.members[:p.owned] {
-		cell := &t.cells[c]
-		if !t.teaches(c) || cell.doubt > square(m.norms[c].Scatter)/4 {
+	for i, member := range p.members[:p.owned] {
+		c, weights := &t.cells[member], learned.Row(i)
+		if !c.used || c.doubt > square(c.norm.Scatter)/4 {
 			continue
 		}
-		copy(direction, pull)
-		kernel.Axpy(direction, -pull[i]/precision.At(i, i), precision.Row(i))
-		for k, input := range p.members {
-			if k == i || !t.teaches(input) || m.sensors[m.owner[c]].Turn > 0 {
-				direction[k] = 0
-			}
+		step := t.rate * (c.reading - c.law)
+		if weights[0] += step; t.model.sensors[c.owner].Turn > 0 {
+			continue // an angle's two channels must not come to explain each other
 		}
-		leverage := math.Abs(kernel.Dot(direction, offset))
-		step := t.rate * (cell.reading - cell.law)
-		slopes := step / (1 + t.rate*leverage)
-		weights := learned.Row(i)
-		weights[0] += step - slopes*kernel.Dot(direction, centre)
-		kernel.Axpy(weights[1:], slopes, direction)
+		row := precision.Row(i)
+		own, leverage, shift := pull[i]/row[i], 0.0, 0.0
+		for k, x := range row {
+			if x = pull[k] - own*x; k == i {
+				x = 0
+			}
+			direction[k], leverage, shift = x, leverage+x*offset[k], shift+x*centre[k]
+		}
+		step /= 1 + t.rate*math.Abs(leverage)
+		weights[0] -= step * shift
+		kernel.Axpy(weights[1:], step, direction)
 	}
+}
+
+// leaveOut turns a precision into that of all members but k: a Schur complement.
+func leaveOut(precision matrix, k int) {
+	pivot := precision.Row(k)
+	for l := range precision.Rows {
+		if row := precision.Row(l); l != k {
+			kernel.Axpy(row, -row[k]/pivot[k], pivot)
+			row[k] = 0
+		}
+	}
+	clear(pivot)
 }

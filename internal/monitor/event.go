@@ -32,6 +32,8 @@ type Event struct {
 	// Faded says that the reading never came back: the event ended only because
 	// by then the sensor could have wandered as far by itself.
 	Faded bool
+	// Ongoing says that the sensor's latest reading is still part of the event.
+	Ongoing bool
 }
 
 // quietRows without an alarm end a spike, and three times as many a longer event.
@@ -123,7 +125,7 @@ type changeEpisode struct {
 }
 
 func (e *changeEpisode) event() Event {
-	return Event{Change, int(e.Sensor), -1, e.Start, e.Alarm, e.End, e.Size, e.Score, false}
+	return Event{Kind: Change, Sensor: int(e.Sensor), Rival: -1, Start: e.Start, Alarm: e.Alarm, End: e.End, Size: e.Size, Score: e.Score}
 }
 
 // absorb takes over a sensor's episode, as a first sign of the change.

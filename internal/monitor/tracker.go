@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"math"
-	"slices"
 
 	"github.com/noether/noether/series"
 )
@@ -84,6 +83,9 @@ const longestBridge = 16
 func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
 	t.result.Ended = t.result.Ended[:0]
 	t.stream.Now = Mark{t.stream.Now.Row + 1, time}
+	if t.stream.Now.Row == 0 {
+		t.begin()
+	}
 	t.bridge(absent)
 	t.read(row)
 	t.watchRuns(row)
@@ -98,6 +100,18 @@ func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
 	}
 	t.advance()
 	return &t.result
+}
+
+// begin dates a fault that is there from the start to the first row.
+func (t *Tracker) begin() {
+	for c := range t.channels {
+		for stat := range stuckStat {
+			t.channels[c].Calm[stat] = t.stream.Now
+		}
+	}
+	for j := range t.sensors {
+		t.sensors[j].RunStart = t.stream.Now
+	}
 }
 
 // bridge carries the past over absent rows, or forgets it.
@@ -198,16 +212,20 @@ func (t *Tracker) setState(s state) {
 	t.makeCells()
 }
 
-// Open returns the events that have not ended, as they stand.
+// Open returns the events that have not been closed, as they stand.
 func (t *Tracker) Open() []Event {
 	var events []Event
+	add := func(e Event, quiet int64) {
+		e.Ongoing = quiet == 0
+		events = append(events, e)
+	}
 	for j := range t.sensors {
 		if e := &t.sensors[j].Episode; e.Rows > 0 {
-			events = append(events, e.event(j))
+			add(e.event(j), e.Quiet)
 		}
 	}
 	if e := &t.stream.Change; e.Rows > 0 {
-		events = append(events, e.event())
+		add(e.event(), e.Quiet)
 	}
-	return slices.Clip(events)
+	return events
 }
