@@ -31,7 +31,8 @@ func (l *lesson) designInTime() {
 	for range 3 {
 		near.compete(l.whole)
 	}
-	for round := range l.rounds() {
+	rounds := l.slowRounds()
+	for round := range rounds {
 		l.redraw(regime.NewField(&near.Stack, near.sums), round)
 		near.compete(l.whole)
 	}
@@ -60,7 +61,7 @@ func (l *lesson) designInTime() {
 	l.place(slices.Concat(l.Chain, l.Atlas), l.whole)
 	if l.rounds() > 1 {
 		last := l.Chain[chainLength-1]
-		l.redraw(regime.NewField(&last.Stack, last.sums), l.rounds())
+		l.redraw(regime.NewField(&last.Stack, last.sums), rounds)
 	}
 }
 

@@ -205,6 +205,20 @@ func (l *lesson) inPieces(round int, infer func(*regime.Window, regime.Options))
 	})
 }
 
+// slowRounds is like rounds for the channel that lacks most, as far as a budget
+// of work goes. Sensors that are seldom read together take long to be tied.
+func (l *lesson) slowRounds() int {
+	const mostRounds, budget = 40, 2e6 // cells
+	missing := 0.0
+	for c := range l.Common {
+		missing = max(missing, 1-float64(readings(l.Traces.Row(c)))/float64(l.Rows()))
+	}
+	if missing < 0.4 {
+		return l.rounds()
+	}
+	return max(l.rounds(), min(mostRounds, int(budget*l.effort)/(l.Common*l.Rows())))
+}
+
 // rounds is the number of EM steps after which the first guesses are all but
 // forgotten. Each step keeps about the share of them that is missing.
 func (l *lesson) rounds() int {
