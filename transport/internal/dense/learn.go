@@ -58,6 +58,9 @@ func Discover(ctx context.Context, n, values int, before, after linalg.Matrix, c
 	p := newProblem(n, before, after)
 	p.values = values
 	first := min(most, 6)
+	if n > 64 { // spare large operators would soak up what the first have yet to learn
+		first = min(most, 2)
+	}
 	if count > 0 {
 		first = min(first, count)
 	}
