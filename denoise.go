@@ -87,7 +87,7 @@ func (f *filling) denoise(w *window) denoisedWindow {
 	for column := range f.columns {
 		c := &f.columns[column]
 		p := &c.profile
-		if c.sensor < 0 || p.Channels() == 0 || p.Levels != nil {
+		if c.sensor < 0 || p.Channels() == 0 || p.Levels != nil || c.course.isExact() {
 			continue
 		}
 		variance := noise[m.firstChannel[c.sensor]]

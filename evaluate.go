@@ -197,6 +197,10 @@ func (m *Model) try(ctx context.Context, truth *chunk, layout series.Layout, hid
 					continue
 				}
 				line, _ := holed.line(column, g, i)
+				if p.Turn > 0 && g.before && g.after { // the short way round
+					a, b := holed.row(g.from - 1)[column], holed.row(g.to)[column]
+					line = a + p.Difference(b, a)*float64(i-g.from+1)/float64(g.to-g.from+1)
+				}
 				if math.IsNaN(line) {
 					line = p.Centre
 				}

@@ -136,16 +136,22 @@ func (f *filling) readings(w *window) Rows {
 	return rows
 }
 
+// longGap is the length in rows from which a gap's own interval counts in the
+// summary. Such a gap may take the sensors that tell this one with it, which
+// the trials of learning do not show.
+const longGap = 9
+
 func (f *filling) fill(w *window) filledWindow {
 	out := filledWindow{f.readings(w), make([]tally, len(f.columns))}
 	width := len(f.columns)
 	var (
-		estimates blend.Estimates
-		places    []int
+		estimates      blend.Estimates
+		places         []int
+		values, halves []float64
 	)
 	for column := range f.columns {
 		c := &f.columns[column]
-		if !f.wanted[column] || c.sensor < 0 || c.profile.Count == 0 {
+		if !f.fills(column) {
 			continue
 		}
 		for gap := range w.gaps(column) {
@@ -153,20 +159,27 @@ func (f *filling) fill(w *window) filledWindow {
 				var stretch blend.Stretch
 				stretch, places = f.model.encode(&w.chunk, f.places, f.model.Ordered())
 				stretch.Beyond = f.beyond(f.model, w)
-				estimates = f.model.estimate(stretch, f.intervals)
+				estimates = f.model.estimate(stretch, f.intervals || f.hasLongGap(w))
 			}
 			strange := f.strange(w, column, gap)
-			for i := max(gap.from, w.from); i < min(gap.to, w.to); i++ {
-				if c.outageAt(w.first+i).length > f.maxGap {
-					continue
-				}
+			values, halves = values[:0], halves[:0]
+			for i := gap.from; i < gap.to; i++ {
 				var value, half float64
 				if strange {
 					value, half = w.line(column, gap, i)
 				} else {
 					value, half = f.possible(c, estimates, places[i], !slices.ContainsFunc(w.row(i), known))
 				}
-				cell := (i-w.from)*width + column
+				values, halves = append(values, value), append(halves, half)
+			}
+			if !strange {
+				f.keepRising(values, w, column, gap)
+			}
+			for i := max(gap.from, w.from); i < min(gap.to, w.to); i++ {
+				if c.outageAt(w.first+i).length > f.maxGap {
+					continue
+				}
+				cell, value, half := (i-w.from)*width+column, values[i-gap.from], halves[i-gap.from]
 				out.Values[cell], out.Filled[cell] = value, true
 				if f.intervals {
 					out.Low[cell], out.High[cell] = value-half, value+half
@@ -174,11 +187,30 @@ func (f *filling) fill(w *window) filledWindow {
 						out.Low[cell], out.High[cell] = c.profile.Interval(value, half)
 					}
 				}
-				out.tallies[column].count(gap, i)
+				out.tallies[column].count(gap, i, half)
 			}
 		}
 	}
 	return out
+}
+
+func (f *filling) fills(column int) bool {
+	c := &f.columns[column]
+	return f.wanted[column] && c.sensor >= 0 && c.profile.Count > 0
+}
+
+func (f *filling) hasLongGap(w *window) bool {
+	for column := range f.columns {
+		if !f.fills(column) || f.columns[column].longest < longGap {
+			continue
+		}
+		for gap := range w.gaps(column) {
+			if gap.to-gap.from >= longGap {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // possible returns the estimate for row t as a value that the sensor can take,
@@ -194,7 +226,7 @@ func (f *filling) possible(c *surveyed, estimates blend.Estimates, t int, alone 
 		}
 		value = max(p.Lowest-reach, min(value, p.Highest+reach))
 	}
-	if f.intervals {
+	if estimates.Widths.Rows > 0 {
 		for i := range p.Channels() {
 			half = math.Hypot(half, p.Scale*estimates.Widths.At(m.firstChannel[c.sensor]+i, t))
 		}

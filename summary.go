@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/noether/noether/internal/blend"
+	"github.com/noether/noether/internal/sensor"
 )
 
 // A FillSummary says what a fill did, for each of [Model.Columns].
@@ -26,7 +27,8 @@ type FilledSensor struct {
 	Repaired int `json:"repaired,omitempty"`
 	// Error is the root mean square error that the filled values can be
 	// expected to have, in the sensor's unit, going by how well hidden values
-	// came back in gaps as long while learning. Zero if unknown.
+	// came back in gaps as long while learning and, in long gaps, by the width
+	// of their intervals. Zero if unknown.
 	Error float64 `json:"error,omitempty"`
 	// Weak says that the filled values are little better than the sensor's mean.
 	Weak bool `json:"weak,omitempty"`
@@ -41,12 +43,18 @@ type FilledSensor struct {
 
 // A tally counts filled values by their distance from the sensor's readings:
 // next to one, within a gap, and out of reach of any.
-type tally [tallyKinds]int
+type tally [tallyKinds]struct {
+	values, inLongGaps int
+	squares            float64 // of the errors that the long gaps' intervals imply
+}
 
 const tallyKinds = 3
 
-func (t *tally) count(g gap, row int) {
-	const near, far = 1, 50
+func (t *tally) count(g gap, row int, half float64) {
+	const (
+		near, far     = 1, 50
+		halfPerSpread = 1.645 // of a normal 90% interval
+	)
 	distance := math.MaxInt
 	if g.before {
 		distance = row - g.from + 1
@@ -54,13 +62,17 @@ func (t *tally) count(g gap, row int) {
 	if g.after {
 		distance = min(distance, g.to-row)
 	}
+	kind := &t[2]
 	switch {
 	case distance <= near && g.to-g.from <= 3:
-		t[0]++
+		kind = &t[0]
 	case distance <= far:
-		t[1]++
-	default:
-		t[2]++
+		kind = &t[1]
+	}
+	if kind.values++; g.to-g.from >= longGap {
+		spread := min(half/halfPerSpread, sensor.Largest)
+		kind.inLongGaps++
+		kind.squares += spread * spread
 	}
 }
 
@@ -101,9 +113,10 @@ func (s *FillSummary) add(tallies []tally) {
 	for column, more := range tallies {
 		out, squares := &s.Sensors[column], 0.0
 		for kind, n := range more {
-			s.tallies[column][kind] += n
-			out.Filled += n
-			squares += float64(s.tallies[column][kind]) * s.errors[column][kind] * s.errors[column][kind]
+			all, tried := &s.tallies[column][kind], s.errors[column][kind]*s.errors[column][kind]
+			all.values, all.inLongGaps, all.squares = all.values+n.values, all.inLongGaps+n.inLongGaps, all.squares+n.squares
+			out.Filled += n.values
+			squares += float64(all.values-all.inLongGaps)*tried + max(float64(all.inLongGaps)*tried, all.squares)
 		}
 		if out.Filled > 0 {
 			out.Error = math.Sqrt(squares / float64(out.Filled))

@@ -25,6 +25,7 @@ type surveyed struct {
 	profile sensor.Profile // the model's, as this log's readings leave it
 	missing int
 	wild    int
+	course  course
 	longest int // gap, in rows, absent ones included
 	// outages lists, in order, the gaps that one window may not see whole, and
 	// those that are too long to fill.
@@ -71,6 +72,7 @@ func (m *Model) survey(ctx context.Context, src series.Source, maxGap int) (*sur
 					continue
 				}
 				x, p := row[column], &c.profile
+				c.course.step(c.open.before, x)
 				if c.open.length > 0 {
 					c.open.length += absent
 					s.endGap(c, x)

@@ -61,6 +61,7 @@ const (
 	// Fewer readings than this are no evidence of bounds, levels or rest.
 	enoughReadings = 20
 	mostLevels     = 5
+	mostCodes      = 12
 	restingShare   = 0.3
 )
 
@@ -81,6 +82,7 @@ func Describe(readings []float64, hints Hints) Profile {
 	}
 	p.findValues(sorted)
 	p.findAngle(readings, sorted, hints.Turn)
+	p.findCodes(sorted)
 	switch {
 	case hints.Range != nil:
 		p.Floor, p.Ceiling = given(hints.Range[0]), given(hints.Range[1])
@@ -137,6 +139,22 @@ func (p *Profile) findValues(sorted []float64) {
 			p.Rest = &rest
 			return
 		}
+	}
+}
+
+// findCodes takes for levels a few whole numbers that all recur and leave out
+// most of those between them, as status codes do.
+func (p *Profile) findCodes(sorted []float64) {
+	if !p.Whole || p.Levels != nil || p.Turn > 0 {
+		return
+	}
+	codes := slices.Compact(slices.Clone(sorted))
+	n := len(codes)
+	if n < 2 || n > mostCodes || p.Count < enoughReadings*n || p.Highest-p.Lowest < float64(2*n) {
+		return
+	}
+	if !slices.ContainsFunc(codes, func(x float64) bool { return share(sorted, x)*float64(p.Count) < 1.5 }) {
+		p.Levels = slices.Clone(codes)
 	}
 }
 
