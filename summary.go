@@ -66,7 +66,7 @@ func (t *tally) count(g gap, row int, half float64) {
 	switch {
 	case distance <= near && g.to-g.from <= 3:
 		kind = &t[0]
-	case distance <= far:
+	case distance <= far || g.before && g.after && g.to-g.from <= blend.Margin:
 		kind = &t[1]
 	}
 	if kind.values++; g.to-g.from >= longGap {

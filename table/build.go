@@ -192,6 +192,9 @@ func (b *builder) fillRow(r run, i int, samples []sample) error {
 
 func (b *builder) fillCell(s *stream, l link, records *delim.Records) {
 	j, text := l.to.index, bytes.TrimSpace(records.Cell(l.from.index))
+	if l.from.gradedBad(records) {
+		text = nil
+	}
 	if b.filled[j] != nil && (len(text) == 0 || len(b.cells[j]) > 0 && (l.from.role != sensor || !isGap(b.cells[j], b.mark))) {
 		return
 	}

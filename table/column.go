@@ -24,6 +24,7 @@ const (
 	calendar  role = "calendar"
 	prose     role = "text"
 	ignored   role = "ignored"
+	grading   role = "quality"
 	padding   role = "empty"
 )
 
@@ -41,6 +42,7 @@ type column struct {
 	reading  reading
 	tally    tally
 	markers  []float64 // numbers that mean a gap
+	quality  *column   // grades its readings, or nil
 }
 
 // A reading is how the cells of a column turn into numbers.
@@ -101,6 +103,9 @@ func weigh(examples []string) evidence {
 	var kinds [cell.Kinds]int
 	suffixed := 0
 	for _, text := range examples {
+		if limit, ok := cell.CutBound([]byte(text)); ok {
+			text = string(limit)
+		}
 		n, kind := cell.Parse([]byte(text), '.')
 		if kind == cell.Text {
 			if number, suffix := sniff.SplitSuffix(text); number != "" && (suffix == e.suffix || e.suffix == "" && sniff.IsUnit(suffix)) {

@@ -18,7 +18,7 @@ type Description struct {
 // An Other is a column that is neither a sensor nor the time.
 type Other struct {
 	Name string `json:"name"`
-	Role string `json:"role"` // id, calendar, device, text or ignored
+	Role string `json:"role"` // id, calendar, device, quality, text or ignored
 }
 
 var delimiterNames = map[byte]string{',': "commas", ';': "semicolons", '\t': "tabs", '|': "bars", delim.Blanks: "blanks"}

@@ -144,6 +144,26 @@ func (l *Log) Scan(ctx context.Context, visit func(series.Block) error) error {
 	return nil
 }
 
+// AbsentRows counts the rows that the log lacks between its first and last time.
+func (l *Log) AbsentRows() (int, error) {
+	times, absent, previous := make([]int64, min(l.part.rows, blockValues)), 0, int64(0)
+	for first := 0; first < l.part.rows && l.times != nil; first += len(times) {
+		times = times[:min(len(times), l.part.rows-first)]
+		if err := spool.Load(times, l.times, first); err != nil {
+			return 0, err
+		}
+		for i, t := range times {
+			if n := l.pace.Absent(previous, t); n > 0 && first+i > 0 {
+				if _, starts := slices.BinarySearch(l.starts, first+i); !starts {
+					absent += n
+				}
+			}
+			previous = t
+		}
+	}
+	return absent, nil
+}
+
 // loadSensors reads stored rows into buffer, and keeps the sensors' readings.
 func (l *Log) loadSensors(buffer []float64, from *spool.Spool, first, rows int) ([]float64, error) {
 	stride, width := len(l.part.stored), len(l.sensors)

@@ -179,7 +179,7 @@ func (w *longWriter) changeRow(at *cursor, row, k int) {
 		if slices.Contains(c.markers, old) {
 			old = math.NaN()
 		}
-		if x, ok := w.styles[k].change(old, load[float64](w, w.results, row*len(w.tags)+k)); ok {
+		if x, ok := w.styles[k].change(old, load[float64](w, w.results, row*len(w.tags)+k)); ok && !c.holdsBound(&at.Records, value, old) {
 			w.text, w.line = w.styles[k].append(w.text[:0], x), w.line[:0]
 			for j := range max(len(at.Cells), value+1) {
 				if j > 0 {

@@ -94,3 +94,28 @@ func matches(pattern, name string) bool {
 	}
 	return strings.HasSuffix(name, pieces[len(pieces)-1])
 }
+
+// underHeadings puts a row of headings, each of which holds until the next,
+// before names that repeat, if that tells them all apart.
+func underHeadings(names, headings []string) []string {
+	repeat := func(names []string) bool {
+		named := slices.DeleteFunc(slices.Sorted(slices.Values(names)), func(name string) bool { return name == "" })
+		return len(named) > len(slices.Compact(named))
+	}
+	if !repeat(names) {
+		return names
+	}
+	joined, heading := slices.Clone(names), ""
+	for j, name := range names {
+		if j < len(headings) && headings[j] != "" {
+			heading = headings[j]
+		}
+		if heading != "" && name != "" {
+			joined[j] = heading + "." + name
+		}
+	}
+	if repeat(joined) {
+		return names
+	}
+	return joined
+}

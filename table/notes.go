@@ -23,6 +23,9 @@ func (p *part) reportColumns() {
 		if infinite := c.tally.kinds[cell.Infinite]; c.role == sensor && infinite > 0 {
 			p.notef("%s: an infinity is read as a gap in %s", c.name, count(infinite, "cell"))
 		}
+		if c.role == sensor && c.tally.bounds > 0 {
+			p.notef("%s: a value with < or > counts as its limit and stays as it is, in %s", c.name, count(c.tally.bounds, "cell"))
+		}
 		if c.role == prose && c.tally.kinds[cell.Gap] > 0 && c.tally.kinds[cell.Gap] < p.rows {
 			gappy = append(gappy, c)
 		}
@@ -39,6 +42,9 @@ func (p *part) reportColumns() {
 func (p *part) reportRecords() {
 	if at := p.census.firstShort; at != nil {
 		p.notef("cells that are lacking at the end of %s are gaps, first on %s", count(p.census.short, "row"), p.place(*at))
+	}
+	if n := p.census.emptyTail; n > 0 {
+		p.notef("taken for padding, and not filled: %s at the end with neither a time nor a reading", count(n, "row"))
 	}
 	if at := p.census.firstOther; at != nil {
 		p.notef("not read as data: %s, first %q on %s", count(p.census.others, "line"), at.text, p.place(*at))

@@ -131,6 +131,9 @@ func (r *parser) readCells() {
 	row, plain := r.values[start:], len(r.missing.numbers) == 0
 	for _, c := range r.tallied {
 		t, text := &r.tallies[c.index], r.records.Cell(c.index)
+		if c.quality != nil && len(text) > 0 && c.gradedBad(&r.records) {
+			t.gradedBad, text = t.gradedBad+1, nil
+		}
 		n, ok := cell.ParseBare(text, c.reading.mark)
 		if ok && plain && c.reading.kind == cell.Numeric {
 			t.add(n, cell.Numeric)
@@ -152,6 +155,9 @@ func (r *parser) readOddCell(c *column, t *tally, text []byte) float64 {
 	if kind == c.reading.kind {
 		if t.add(n, kind); kind != cell.Numeric || n.Traits&(cell.Grouped|cell.OtherMark) != 0 {
 			t.surprise(text)
+		}
+		if n.Traits&cell.Bound != 0 {
+			t.bounds++
 		}
 		return n.Value
 	}

@@ -83,6 +83,9 @@ func (p *part) close() {
 
 func (p *part) nameColumns(given string) error {
 	names := slices.Clone(p.head.Names)
+	if row := p.head.NameRow; row > 0 && row < len(p.head.Above) {
+		names = underHeadings(names, p.head.Above[row-1].Cells)
+	}
 	if given != "" {
 		list := strings.Split(given, ",")
 		if len(list) > len(names) || len(list) < len(names) && p.sampled(len(list)) != nil {
@@ -253,6 +256,17 @@ func (p *part) eachRow(ctx context.Context, visit func(*cursor, chunk) error) er
 // chunkOf finds the chunk that holds a row.
 func (p *part) chunkOf(row int) chunk {
 	return p.chunks[sort.Search(len(p.chunks), func(i int) bool { return p.chunks[i].row+p.chunks[i].rows > row })]
+}
+
+// isRow tells whether a record is one of the rows.
+func (p *part) isRow(record int) bool {
+	i := sort.Search(len(p.chunks), func(i int) bool { return p.chunks[i].record > record }) - 1
+	if i < 0 {
+		return false
+	}
+	index := record - p.chunks[i].record
+	before, skipped := slices.BinarySearch(p.chunks[i].skipped, index)
+	return !skipped && index-before < p.chunks[i].rows
 }
 
 // usedWidth leaves out the empty columns at the right edge.

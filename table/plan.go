@@ -53,6 +53,9 @@ func (l *Log) planRewrite(target *format.Target, out Output) plan {
 	for _, c := range plan.kept {
 		plan.schema.Names = append(plan.schema.Names, c.name)
 		plan.schema.Types = append(plan.schema.Types, p.typeOf(c))
+		if c.tally.bounds > 0 && target.Format == format.Parquet { // a column of numbers cannot hold <0.1
+			plan.schema.Types[c.index] = format.Text
+		}
 	}
 	for j, c := range l.sensors {
 		s := style{Spelling: c.spelling(), precision: out.precision(c), kind: format.Number}
@@ -157,7 +160,7 @@ func (p *part) typeOf(c *column) format.Type {
 		return format.Text
 	case c.role == sensor && c.reading.kind == cell.Numeric:
 		return format.Number
-	case c.reading.kind != cell.Numeric || c.strays() > 0 || c.readings() == 0 || c.reading.suffix != "" || slices.ContainsFunc(c.examples, hasLeadingZero):
+	case c.reading.kind != cell.Numeric || c.strays()+c.tally.bounds > 0 || c.readings() == 0 || c.reading.suffix != "" || slices.ContainsFunc(c.examples, hasLeadingZero):
 		return format.Text
 	case c.tally.maxDecimals <= 0 && max(-c.tally.min, c.tally.max) < math.MaxInt64:
 		return format.Integer

@@ -88,6 +88,17 @@ func (s *style) change(old, result float64) (float64, bool) {
 	return x, ok && x != old
 }
 
+// holdsBound tells whether the sensor's reading in cell j is a limit such as
+// <0.1, which no number may replace.
+func (c *column) holdsBound(records *delim.Records, j int, reading float64) bool {
+	if c.tally.bounds == 0 || math.IsNaN(reading) {
+		return false
+	}
+	records.Split()
+	_, found := cell.CutBound(records.Cell(j))
+	return found
+}
+
 // spliceRow copies the text from copied on as far as the row's last change, and
 // returns how far that is.
 func (p *printer) spliceRow(copied int, old, results []float64) int {
@@ -123,7 +134,7 @@ func (p *printer) spliceRow(copied int, old, results []float64) int {
 		if results[j] == before {
 			continue
 		}
-		if x, ok := p.plan.sensors[j].change(before, results[j]); ok {
+		if x, ok := p.plan.sensors[j].change(before, results[j]); ok && !p.log.sensors[j].holdsBound(&at.Records, p.log.sensors[j].index, before) {
 			reach(p.log.sensors[j].index, true)
 			p.spliceValue(&p.plan.sensors[j], x, dialect)
 		}
@@ -199,7 +210,7 @@ func (p *printer) typeRow(old, results []float64) {
 	for _, c := range plan.kept {
 		changed := false
 		if j := plan.sensorAt[c.index]; j >= 0 {
-			if x, ok := plan.sensors[j].change(old[j], results[j]); ok {
+			if x, ok := plan.sensors[j].change(old[j], results[j]); ok && !c.holdsBound(&p.at.Records, c.index, old[j]) {
 				p.addValue(column, &plan.sensors[j], x)
 				changed = true
 			}
@@ -238,7 +249,7 @@ func (p *printer) keepCell(column int, c *column) format.Cell {
 		if !ok || c.reading.mark != '.' {
 			var kind cell.Kind
 			n, kind = c.reading.parse(text, &userGaps{})
-			if fits = kind == c.reading.kind; kind == cell.Numeric {
+			if fits = kind == c.reading.kind && n.Traits&cell.Bound == 0; fits && kind == cell.Numeric {
 				start := len(p.text)
 				p.text = cell.AppendShortest(p.text, n.Value)
 				if _, err := strconv.ParseInt(string(text), 10, 64); err != nil {

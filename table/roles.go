@@ -21,6 +21,7 @@ func (p *part) read(ctx context.Context) error {
 	if err := p.findClock(forFile(p.opts.Time, p.file)); err != nil {
 		return err
 	}
+	p.findQualities()
 	if err := p.parseUntilSettled(ctx); err != nil {
 		return err
 	}
@@ -41,11 +42,36 @@ func (p *part) read(ctx context.Context) error {
 			p.lastFilled = j
 		}
 	}
+	p.reportQualities()
+	if err := p.spareFormulas(); err != nil {
+		return err
+	}
 	for _, c := range p.columns {
 		if c.role == undecided {
 			c.role = p.judge(c)
 		}
 	}
+	return nil
+}
+
+// spareFormulas passes through the columns whose rows have formulas without a
+// stored value. They would look like gaps, and a fill would replace them.
+func (p *part) spareFormulas() error {
+	var spared []*column
+	for _, at := range p.source.Uncomputed {
+		if at.Column < len(p.columns) && p.columns[at.Column].role == undecided && p.isRow(at.Record) {
+			p.columns[at.Column].role = ignored
+			spared = append(spared, p.columns[at.Column])
+		}
+	}
+	if spared == nil {
+		return nil
+	}
+	const cause = "formulas have no stored value in %s, which cannot be read until a spreadsheet program has saved the workbook"
+	if len(p.withRole(undecided)) == 0 {
+		return p.errorf(cause, listNames(spared))
+	}
+	p.notef(cause, listNames(spared))
 	return nil
 }
 
@@ -144,6 +170,8 @@ func (p *part) judge(c *column) role {
 			return prose
 		}
 		return sensor
+	case t.bounds > 0 && t.bounds == readings: // classes such as <5, 5-10 and >10
+		return prose
 	case strays > readings && (readings < 3 || len(t.surprises) > 3):
 		return prose
 	}

@@ -14,6 +14,8 @@ type tally struct {
 	min, max, sum            float64
 	last                     float64
 	countsUp                 int // rows whose value is one more than the row before
+	bounds                   int // readings such as <0.1
+	gradedBad                int // values that a column of qualities disowns
 	minDecimals, maxDecimals int32
 	maxDigits                int32
 	commonTraits             cell.Traits // of every number
@@ -78,7 +80,7 @@ func (t *tally) surprise(text []byte) {
 // merge adds the tally of the chunk that follows.
 func (t *tally) merge(next *tally, piece chunk) {
 	t.min, t.max, t.sum = min(t.min, next.min), max(t.max, next.max), t.sum+next.sum
-	t.countsUp += next.countsUp
+	t.countsUp, t.bounds, t.gradedBad = t.countsUp+next.countsUp, t.bounds+next.bounds, t.gradedBad+next.gradedBad
 	t.minDecimals, t.maxDecimals = min(t.minDecimals, next.minDecimals), max(t.maxDecimals, next.maxDecimals)
 	t.maxDigits = max(t.maxDigits, next.maxDigits)
 	t.commonTraits &= next.commonTraits

@@ -85,7 +85,7 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 	if o.asJSON {
 		return printJSON(o.out.summaryWriter(cmd), summary)
 	}
-	return printFillSummary(cmd.ErrOrStderr(), summary, s.log.Layout())
+	return printFillSummary(cmd.ErrOrStderr(), summary, s.log)
 }
 
 // parseRows turns a flag's number of rows, or a time, into rows.

@@ -4,15 +4,21 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/noether/noether"
-	"github.com/noether/noether/series"
+	"github.com/noether/noether/table"
 )
 
 // printFillSummary says what was filled, and how far to trust it.
-func printFillSummary(w io.Writer, summary *noether.FillSummary, layout series.Layout) error {
+func printFillSummary(w io.Writer, summary *noether.FillSummary, log *table.Log) error {
 	const mostListed = 30
+	layout := log.Layout()
+	absent, err := log.AbsentRows()
+	if err != nil {
+		return err
+	}
 	var filled, missing, repaired int
 	var gappy []noether.FilledSensor
 	for _, s := range summary.Sensors {
@@ -42,6 +48,9 @@ func printFillSummary(w io.Writer, summary *noether.FillSummary, layout series.L
 		if len(gappy) > mostListed {
 			fmt.Fprintf(w, "  and %d more with shorter gaps; --json lists all\n", len(gappy)-mostListed)
 		}
+	}
+	if absent > 0 {
+		fmt.Fprintf(w, "The log's times skip %s; --every %s adds and fills what is skipped.\n", counted(absent, "row"), strings.ReplaceAll(spelledDuration(layout.Step), " ", ""))
 	}
 
 	for _, remark := range []struct {

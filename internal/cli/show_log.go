@@ -75,9 +75,6 @@ func (s *shownLog) addTimes(cmd *cobra.Command, log *table.Log) error {
 	row, first, last := 0, 0, 0
 	earliest, latest := int64(math.MaxInt64), int64(math.MinInt64)
 	err := log.Scan(cmd.Context(), func(block series.Block) error {
-		for _, absent := range block.Absent {
-			s.AbsentRows += max(absent, 0)
-		}
 		for i, t := range block.Times {
 			if t < earliest {
 				earliest, first = t, row+i
@@ -90,6 +87,9 @@ func (s *shownLog) addTimes(cmd *cobra.Command, log *table.Log) error {
 		return nil
 	})
 	if err != nil {
+		return err
+	}
+	if s.AbsentRows, err = log.AbsentRows(); err != nil {
 		return err
 	}
 	from, err := log.Label(first)

@@ -16,6 +16,7 @@ const (
 	Scientific Traits = 1 << iota // it has an exponent
 	Grouped                       // it has thousands separators
 	OtherMark                     // it has the decimal mark that was not expected
+	Bound                         // it is a limit of measurement, as in <0.1
 )
 
 // A Number is a value with the precision of its spelling.

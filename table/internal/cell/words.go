@@ -90,8 +90,25 @@ func Parse(text []byte, mark byte) (Number, Kind) {
 	if n, ok := ParseNumber(text, mark); ok {
 		return n, Numeric
 	}
+	if limit, ok := CutBound(text); ok {
+		if n, ok := ParseNumber(limit, mark); ok {
+			n.Traits |= Bound
+			return n, Numeric
+		}
+	}
 	value, kind := ParseWord(text)
 	return Number{Value: value}, kind
+}
+
+// CutBound takes the sign off a reading beyond a limit, such as <0.1.
+func CutBound(text []byte) (limit []byte, found bool) {
+	text = bytes.TrimSpace(text)
+	for _, sign := range [...]string{"<=", ">=", "<", ">", "≤", "≥"} {
+		if len(text) > len(sign) && string(text[:len(sign)]) == sign {
+			return text[len(sign):], true
+		}
+	}
+	return text, false
 }
 
 // Vocabulary lists the words of a column of switches or compass points in the

@@ -75,23 +75,28 @@ func patchParquet(w io.Writer, source *Source, schema Schema, kept int) (_ Sink,
 	if err != nil {
 		return nil, err
 	}
-	root, retyped := &orderedGroup{Group: parquet.Group{}}, false
-	for _, field := range reader.file.Schema().Fields() {
+	root := &orderedGroup{Group: parquet.Group{}}
+	var changed []newField
+	for place, field := range reader.file.Schema().Fields() {
 		var node parquet.Node = field
 		// A column of nothing but nulls has no type that could hold a number.
 		if field.Leaf() && describeColumn(parquet.LeafColumn{Node: field}).kind == Empty {
-			node, retyped = nodeFor(Number), true
+			node, changed = nodeFor(Number), append(changed, newField{place, field.Name(), Number})
 		}
 		root.add(field.Name(), node)
 	}
 	for j := kept; j < len(schema.Names); j++ {
+		changed = append(changed, newField{len(root.fields), schema.Names[j], schema.Types[j]})
 		root.add(schema.Names[j], nodeFor(schema.Types[j]))
 	}
 	var options []parquet.WriterOption
 	for _, entry := range reader.file.Metadata().KeyValueMetadata {
-		if entry.Key != "ARROW:schema" || !retyped && kept == len(schema.Names) {
-			options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
+		if entry.Key == arrowSchemaKey && changed != nil {
+			if entry.Value, err = amendArrowSchema(entry.Value, changed); err != nil {
+				continue // readers do without it
+			}
 		}
+		options = append(options, parquet.KeyValueMetadata(entry.Key, entry.Value))
 	}
 	s := newParquetSink(w, reader.file.Schema().Name(), root, options...)
 	s.source = reader

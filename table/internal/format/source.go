@@ -64,6 +64,8 @@ type Source struct {
 	Types []Type
 	Sheet string
 	Notes []string
+	// Uncomputed are the formulas that have no stored value, and so no text.
+	Uncomputed []Place
 
 	extension string
 	original  *io.SectionReader // unpacked, but not yet turned into delimited text

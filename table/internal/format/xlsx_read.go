@@ -68,6 +68,7 @@ func (s *Source) readWorkbook(ctx context.Context, wanted string) (err error) {
 	} else if s.Sheet = firstWithData(book, sheets); len(sheets) > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("sheet %s is read, of %s (--sheet picks another)", s.Sheet, strings.Join(sheets, ", ")))
 	}
+	s.Uncomputed = uncomputed(sheetXML(book, s.Sheet))
 	width, rows := 0, 0
 	err = s.setText(func(w io.Writer) (err error) {
 		width, rows, err = copySheet(ctx, w, book, s.Sheet, unpackLimit(s.original.Size()))
@@ -168,7 +169,7 @@ func copySheet(ctx context.Context, w io.Writer, book *excelize.File, sheet stri
 			return 0, 0, err
 		}
 	}
-	if last := lastRow(book, sheet); read < last && ctx.Err() == nil {
+	if last := lastRow(sheetXML(book, sheet)); read < last && ctx.Err() == nil {
 		return 0, 0, fmt.Errorf("sheet %s is damaged near row %d of %d", sheet, read, last)
 	}
 	return width, filled, errors.Join(ctx.Err(), raw.Error(), out.Close())
