@@ -3,7 +3,6 @@ package monitor
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/noether/noether/internal/parallel"
 	"github.com/noether/noether/series"
@@ -149,39 +148,4 @@ func (r *rehearsal) span(c int) (low, high float64) {
 		}
 	}
 	return low, high
-}
-
-// inherit weighs the earlier model's norms in by its share of the rows. A limit
-// never falls below the earlier one's share of it, and the range covers both.
-func (m *Model) inherit(earlier *Model) {
-	share := earlier.rows / m.rows
-	mix := func(now *float64, before float64) { *now += share * (before - *now) }
-	for c := range m.norms {
-		n, old := &m.norms[c], &earlier.norms[c]
-		if n.Contrast == 0 { // the new history lacks this channel
-			*n = *old
-			continue
-		}
-		low, high := min(n.Low, old.Low), max(n.High, old.High)
-		before := old.numbers()
-		for i, number := range n.numbers() {
-			mix(number, *before[i])
-		}
-		n.Low, n.High = low, high
-	}
-	mix(&m.plant.Unrest, earlier.plant.Unrest)
-	mix(&m.plant.Strain, earlier.plant.Strain)
-	mix(&m.plant.Frozen, earlier.plant.Frozen)
-}
-
-// numbers lists the fields of a norm.
-func (n *norm) numbers() []*float64 {
-	numbers := []*float64{&n.Surprise, &n.Scatter, &n.Memory, &n.Blend, &n.Contrast, &n.Gain, &n.Wander, &n.TrendWeight, &n.LevelWeight, &n.Low, &n.High}
-	for i := range n.Limit {
-		numbers = append(numbers, &n.Limit[i])
-	}
-	for i := range n.Reach {
-		numbers = append(numbers, &n.Reach[i])
-	}
-	return slices.Clip(numbers)
 }

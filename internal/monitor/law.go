@@ -61,14 +61,25 @@ func (p *panel) solveLaws(m moments, owner []int) {
 	}
 }
 
+// squaredError is the mean square error of a law of member i, which it
+// overwrites, over the rows summed.
+func (p *panel) squaredError(sums matrix, law []float64, i int) float64 {
+	one, total := p.one(), 0.0
+	law[1+i] = -1
+	for k, weight := range law {
+		if weight != 0 {
+			total += weight * kernel.Dot(sums.Row(one + k)[one:], law)
+		}
+	}
+	return max(total, 0) / (sums.At(one, one) + 1e-3)
+}
+
 var lawRidges = []float64{100, 1, 0.1, 1e-2, 1e-3, 1e-6}
 
 // tuneLaws picks each law's ridge on held-out rows, and reports the laws that
 // are clearly better there for being curved.
 func (p *panel) tuneLaws(held [folds]matrix, rest [folds]moments, owner []int) (curved []bool) {
-	one := p.one()
-	n := p.stacked() - one
-	law, product := make([]float64, n), make([]float64, n)
+	law := make([]float64, p.stacked()-p.one())
 	// The loss is a mean of logarithms, so that one odd fold does not decide.
 	tune := func(i int, inputs []int) (ridge, loss float64) {
 		ridge, loss = lawRidges[0], math.Inf(1)
@@ -76,9 +87,7 @@ func (p *panel) tuneLaws(held [folds]matrix, rest [folds]moments, owner []int) (
 			sum := 0.0
 			for f := range held {
 				p.fitLaw(law, rest[f], i, inputs, candidate)
-				law[1+i] = -1
-				kernel.MulVec(product, held[f].View(one, one, n, n), law)
-				sum += math.Log(max(kernel.Dot(product, law), 0)/(held[f].At(one, one)+1e-3)+square(leastSpread)) / folds
+				sum += math.Log(p.squaredError(held[f], law, i)+square(leastSpread)) / folds
 			}
 			if sum < loss-0.01 {
 				ridge, loss = candidate, sum

@@ -167,3 +167,15 @@ func clamp(x, bound float64) float64 { return within(x, -bound, bound) }
 func square(x float64) float64 { return x * x }
 
 func known(x float64) bool { return math.Abs(x) <= sensor.Largest }
+
+// numbers lists the fields of a norm.
+func (n *norm) numbers() []*float64 {
+	numbers := []*float64{&n.Surprise, &n.Scatter, &n.Memory, &n.Blend, &n.Contrast, &n.Gain, &n.Wander, &n.TrendWeight, &n.LevelWeight, &n.Low, &n.High}
+	for i := range n.Limit {
+		numbers = append(numbers, &n.Limit[i])
+	}
+	for i := range n.Reach {
+		numbers = append(numbers, &n.Reach[i])
+	}
+	return numbers
+}

@@ -118,6 +118,21 @@ func TestGoingOnFromAnEarlierModel(t *testing.T) {
 	}
 }
 
+func TestGoingOnKeepsBothPlantsHealthy(t *testing.T) {
+	worn := func(a, b, c float64, noise func() float64) []float64 {
+		row := plant(a, b, c, noise)
+		row[3], row[5] = 0.85*row[3]+0.3, row[5]+0.2*b
+		return row
+	}
+	first := simulate(1, 4000, plant).learn(t)
+	m := mustLearn(t, simulate(3, 2000, worn).history(first.sensors), Config{Earlier: first})
+	for name, log := range map[string]table{"old": simulate(2, 2000, plant), "new": simulate(4, 2000, worn)} {
+		if events := log.spoil(1, 300, 500, offset(2)).events(m); len(events) != 1 || events[0].Sensor != 1 {
+			t.Errorf("%s: %+v", name, events)
+		}
+	}
+}
+
 func TestOddHistoriesGiveFiniteResults(t *testing.T) {
 	row := 0
 	odd := func(a, b, _ float64, noise func() float64) []float64 {
