@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,5 +74,37 @@ func TestDamagedModelIsRefused(t *testing.T) {
 		if _, err := depth.Read(bytes.NewReader(file.Bytes()), int64(file.Len())); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("operators full of %v: %v", value, err)
 		}
+	}
+}
+
+func TestSmallFlawsDoNotAddUpToScaling(t *testing.T) {
+	grow := func(t int) [9]float64 {
+		a := stimulus.Rotation(0.004, 0.004*math.Cos(0.02*float64(t)), 0.008)
+		a[0], a[4], a[8] = 8e-4, 8e-4, 8e-4
+		return a
+	}
+	scene := stimulus.Film(stimulus.Cloud(60, 1), 50, grow, 0.001, 1)
+	var residuals []float64
+	for _, flaw := range []float64{0, 0.01} {
+		ops := rotationsAnd()
+		ops[2][8] = flaw
+		var file bytes.Buffer
+		info := depth.Info{Operators: make([]transport.Operator, 3)}
+		values := archive.Named("operators", slices.Concat(ops[0][:], ops[1][:], ops[2][:]), 3, 3, 3)
+		if err := archive.WriteModel(&file, archive.Format{Kind: depth.FileKind, Version: 1}, info, values); err != nil {
+			t.Fatal(err)
+		}
+		model, err := depth.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, err := model.Infer(t.Context(), scene.Tracks)
+		if err != nil {
+			t.Fatal(err)
+		}
+		residuals = append(residuals, r.Residual)
+	}
+	if math.Abs(residuals[1]/residuals[0]-1) > 0.02 {
+		t.Errorf("the residual goes from %.4f to %.4f", residuals[0], residuals[1])
 	}
 }

@@ -119,7 +119,10 @@ func (e *equations) factorise() {
 				factor.Set(m, m, 1)
 			}
 		}
-		if t < e.frozen || !(factor.At(n, n) > 1e-9) || !kernel.Cholesky(factor) {
+		// One free camera stays too. If all could turn at once, slightly flawed
+		// operators would add up to motions that the model does not have.
+		pinned := e.Steady == nil && t == len(e.Cameras)/2 && e.frozen == 0
+		if pinned || t < e.frozen || !(factor.At(n, n) > 1e-9) || !kernel.Cholesky(factor) {
 			factor.Zero()
 		}
 	}
