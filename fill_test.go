@@ -152,7 +152,8 @@ func TestFollowsADriftingRelation(t *testing.T) {
 		}
 		return x
 	})
-	atMost(t, "error on a worn pump / a new one", errorOn(worn)/errorOn(all.Part(2000, 4000)), 3)
+	// The old relation would put the flow about one deviation too high.
+	atMost(t, "error on a worn pump", errorOn(worn), 0.2)
 }
 
 func TestWideLog(t *testing.T) {

@@ -27,7 +27,8 @@ def gas_turbine(folder: Path) -> pd.DataFrame:
 
 
 def tennessee_eastman(folder: Path) -> pd.DataFrame:
-    return pd.DataFrame(np.vstack([np.loadtxt(folder / "d00.dat").T, np.loadtxt(folder / "d00_te.dat")])).add_prefix("x")
+    normal_runs = [np.loadtxt(folder / "d00.dat").T, np.loadtxt(folder / "d00_te.dat")]
+    return pd.DataFrame(np.vstack(normal_runs)).add_prefix("x")
 
 
 def quadrotor(folder: Path) -> pd.DataFrame:

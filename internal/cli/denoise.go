@@ -42,6 +42,7 @@ func (o *denoiseOptions) run(cmd *cobra.Command, args []string) error {
 	if err := s.checkOutput(o.out); err != nil {
 		return err
 	}
+	s.config.FillOnly = true
 	model, err := s.model(cmd)
 	if err != nil {
 		return err
