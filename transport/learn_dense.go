@@ -152,9 +152,13 @@ func dimsHint(n int) string {
 func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Matrix) (*candidate, error) {
 	c := &candidate{frame: f, before: f.enter(before), after: f.enter(after)}
 	n, values := f.order(l.info.Shape.order()), min(before.Cols, c.before.Cols)
-	held := min(before.Rows/10, 200)
+	held, last := min(before.Rows/10, 200), before.Rows
+	apart := before.Rows > 1 && strangers(c.before, c.after)
+	if apart && n > maxAffineOrder { // only a few operators could connect these, and a search for many is slow
+		last = min(last, held+10*n*max(l.Operators, 1))
+	}
 	var err error
-	c.Start, err = dense.Discover(ctx, n, values, linalg.Rows(c.before, held, before.Rows), linalg.Rows(c.after, held, before.Rows), l.Operators, l.rng)
+	c.Start, err = dense.Discover(ctx, n, values, linalg.Rows(c.before, held, last), linalg.Rows(c.after, held, last), l.Operators, l.rng)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +177,7 @@ func (l *learner) discover(ctx context.Context, f frame, before, after linalg.Ma
 	// Large steps along many operators connect any two items fairly well.
 	convincing := m > 0 && beyondChance > 0.8 && (2*m <= values || c.score.explained > 0.99)
 	switch {
-	case !convincing && before.Rows > 1 && strangers(c.before, c.after):
+	case !convincing && apart:
 		err = ErrUnrelated
 	case m > 0 && values > 1 && (m >= values || dense.New(n, c.Psi).Ambiguous(c.before, 1-c.score.mostly)):
 		err = fmt.Errorf("%w: with %d values a pair, other operators would explain the changes just as well; several points that move together (--points) would tell them apart", ErrUnidentified, values)
