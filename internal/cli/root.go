@@ -70,14 +70,38 @@ func newRoot() *cobra.Command {
 		Use:           "noether",
 		Short:         "Learn what stays fixed in sensor data, and put it to work",
 		Example:       "  noether fill plant.csv -o whole.csv",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		root.Version = build.Main.Version
-	}
 	root.AddCommand(commands()...)
+	describeBuiltIns(root)
 	return root
+}
+
+// release is set by the linker in a release build.
+var release string
+
+// version falls back on what go install and go build record.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return build.Main.Version
+	}
+	return release
+}
+
+// describeBuiltIns gives examples to the commands that cobra adds.
+func describeBuiltIns(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  noether help transport learn"
+		case "completion":
+			cmd.Example = "  source <(noether completion bash)"
+		}
+	}
 }
 
 // newGroup returns a command that only holds others, as "transport" does.
