@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -41,11 +42,11 @@ func runIn(t testing.TB, folder, call string) error {
 	for i, arg := range args {
 		args[i] = strings.Replace(arg, "@", folder+string(filepath.Separator), 1)
 	}
-	root := newRoot()
-	root.SetArgs(args)
-	root.SetOut(io.Discard)
-	root.SetErr(io.Discard)
-	return root.ExecuteContext(t.Context())
+	var messages strings.Builder
+	if run(t.Context(), args, nil, io.Discard, &messages) != 0 {
+		return errors.New(messages.String())
+	}
+	return nil
 }
 
 // modelInputs returns a folder with inputs that suit the stored models.

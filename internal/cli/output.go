@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noether/noether/internal/atomicfile"
+	"github.com/noether/noether/internal/interrupt"
 )
 
 // An output is where a command's result goes: the -o file or standard output.
@@ -41,13 +42,27 @@ func (o *output) spare(inputs ...string) error {
 // write passes the destination to fill. A file appears only if fill succeeds.
 func (o *output) write(cmd *cobra.Command, fill func(io.Writer) error) error {
 	if o.isFile() {
-		return atomicfile.Write(o.path, fill)
+		return atomicfile.Write(o.path, func(w io.Writer) error { return fill(interrupt.Writer(cmd.Context(), w)) })
 	}
 	buffer := bufio.NewWriterSize(cmd.OutOrStdout(), 1<<16)
 	if err := fill(buffer); err != nil {
 		return err
 	}
 	return buffer.Flush()
+}
+
+// A watchedWriter remembers a failed write, so that no printing can lose one.
+type watchedWriter struct {
+	destination io.Writer
+	failure     error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.destination.Write(p)
+	if err != nil {
+		w.failure = err
+	}
+	return n, err
 }
 
 func printJSON[T any](w io.Writer, summary T) error {

@@ -6,12 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/noether/noether/internal/interrupt"
 )
 
 // Exit statuses.
@@ -38,8 +41,15 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	return run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
 
-	root := newRoot()
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root, out := newRoot(), &watchedWriter{destination: stdout}
+	root.SetArgs(args)
+	root.SetIn(interrupt.Reader(ctx, stdin))
+	root.SetOut(out)
+	root.SetErr(stderr)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
@@ -47,6 +57,9 @@ func Main() int {
 		return err
 	}
 	cmd, err := root.ExecuteContextC(ctx)
+	if out.failure != nil {
+		err = exitError{out.failure, exitFailure}
+	}
 	if err == nil {
 		return 0
 	}

@@ -103,7 +103,7 @@ func (o *streamOptions) run(cmd *cobra.Command, args []string) error {
 	if pipe.Model, pipe.Tracking, err = o.load(); err != nil {
 		return err
 	}
-	input := cmd.InOrStdin()
+	input := os.Stdin // the pipe heeds the context by itself
 	if len(args) == 1 && args[0] != "-" {
 		file, err := os.Open(args[0])
 		if err != nil {

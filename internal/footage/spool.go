@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"unsafe"
 
 	"github.com/noether/noether/internal/archive"
@@ -33,8 +34,10 @@ func bytesOf(values []float32) []byte {
 }
 
 func (s *spool) write(values []float32) error {
-	_, err := s.file.Write(bytesOf(values))
-	return err
+	if _, err := s.file.Write(bytesOf(values)); err != nil {
+		return fmt.Errorf("cannot write a temporary file in %s: %w", filepath.Dir(s.file.Name()), errors.Unwrap(err))
+	}
+	return nil
 }
 
 func (s *spool) replay(array *archive.Writer[float32]) error {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/noether/noether/internal/interrupt"
 )
 
 // The channels that a [Reader] can deliver.
@@ -54,7 +56,7 @@ func Open(ctx context.Context, path string, channels int) (*Reader, error) {
 
 func (r *Reader) open() (err error) {
 	if r.path == "-" {
-		r.decoder, err = newY4MDecoder(os.Stdin, r.channels)
+		r.decoder, err = newY4MDecoder(interrupt.Reader(r.ctx, os.Stdin), r.channels)
 		return err
 	}
 	info, err := os.Stat(r.path)
