@@ -52,7 +52,7 @@ func (s *Service) registerAPI(mux *http.ServeMux) {
 		return op
 	}
 	withReceipt := func(op huma.Operation) huma.Operation {
-		op.Errors = []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusServiceUnavailable, http.StatusInsufficientStorage}
+		op.Description = "After 503 (the store does not answer) or 507 (it is full), send the same again later."
 		return answering(op, "application/json", reflect.TypeFor[receipt](), map[string]string{
 			"200": "Every line has its answer.", "202": "Every line is stored, and some wait for their answer.", "422": "Every line is malformed or refused.",
 		})

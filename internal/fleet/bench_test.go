@@ -3,6 +3,7 @@ package fleet
 import (
 	"fmt"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/internal/live"
 	"github.com/noether/noether/internal/live/livetest"
 )
 
@@ -158,4 +160,50 @@ func BenchmarkLatency(b *testing.B) {
 		i++
 	}
 	b.ReportMetric(float64(b.Elapsed()/time.Microsecond)/1e3/float64(b.N), "ms/row")
+}
+
+// BenchmarkSizing measures what many slow devices cost, of which each row is
+// stored on its own. The cluster's three nodes run in this process too.
+func BenchmarkSizing(b *testing.B) {
+	const devices, request = 20_000, 2000
+	for _, engine := range []string{"embedded", "cluster"} {
+		b.Run(engine, func(b *testing.B) {
+			cfg, lines := Config{Model: benchModel()}, livetest.Plant{Sensors: 11, Seed: 1, Gaps: 0.05}.Lines("", 1000)
+			if engine == "cluster" {
+				_, cfg.NATS = startCluster(b)
+			}
+			s, c := serve(b, cfg)
+			rounds := 0
+			round := func() {
+				for from := 0; from < devices; from += request {
+					var body strings.Builder
+					for d := range request {
+						fmt.Fprintf(&body, `{"device":"pump-%d",%s`, from+d, lines[rounds][1:])
+					}
+					c.do("POST", "/v1/rows", body.String())
+				}
+				rounds++
+				eventually(b, "the results", func() bool { return c.metric(`rows_total{status="taken"}`) == float64(devices*rounds) })
+			}
+			heap := func() float64 {
+				var memory runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&memory)
+				return float64(memory.HeapAlloc)
+			}
+			before := heap()
+			round()
+			each := (heap() - before) / devices
+			for b.Loop() {
+				round()
+			}
+			s.observe(b.Context())
+			var device live.Device
+			must(0, device.Use(benchModel(), noether.TrackerConfig{}))
+			b.ReportMetric(float64(b.N*devices)/b.Elapsed().Seconds(), "rows/s")
+			b.ReportMetric(each, "heap-B/device")
+			b.ReportMetric(float64(len(must(device.AppendState(nil)))), "state-B/device")
+			b.ReportMetric(c.metric(`stored_bytes{stream="results"}`)/float64(devices*rounds), "result-B/row")
+		})
+	}
 }

@@ -84,6 +84,12 @@ func (l *ledger) claim(ctx context.Context) error {
 	return l.write(ctx, nil, l.mark)
 }
 
+// trim drops all marks but the latest. A rollup in each write would do the same,
+// but would search the whole stream each time.
+func (l *ledger) trim(ctx context.Context) error {
+	return l.stream.Purge(ctx, jetstream.WithPurgeSubject(l.subject), jetstream.WithPurgeKeep(1))
+}
+
 func (l *ledger) write(ctx context.Context, messages []*nats.Msg, mark position) error {
 	data, err := json.Marshal(mark)
 	if err != nil {
@@ -91,9 +97,9 @@ func (l *ledger) write(ctx context.Context, messages []*nats.Msg, mark position)
 	}
 	last := newMessage(l.subject, data)
 	last.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(l.sequence, 10))
-	// The mark replaces the one before it, and outlasts the results' retention.
-	last.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	last.Header.Set(jetstream.MsgTTLHeader, "never")
+	if l.stream.CachedInfo().Config.AllowMsgTTL {
+		last.Header.Set(jetstream.MsgTTLHeader, "never") // it must outlast the results' retention
+	}
 	sequence, err := l.store.publishAll(ctx, append(messages, last))
 	if err == nil {
 		l.sequence, l.mark = sequence, mark

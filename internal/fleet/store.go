@@ -103,13 +103,12 @@ func openStore(ctx context.Context, conn *nats.Conn, cfg *Config) (*store, error
 		jetstream.StreamConfig
 	}{
 		{&st.rows, jetstream.StreamConfig{Name: "NOETHER_ROWS", Subjects: []string{rowsPrefix + "*"}, MaxBytes: limits.Backlog, Metadata: layout}},
-		{&st.out, jetstream.StreamConfig{Name: "NOETHER_RESULTS", Subjects: []string{"noether.out.>"}, MaxBytes: limits.Results, MaxAge: limits.Retention}},
+		{&st.out, jetstream.StreamConfig{Name: "NOETHER_RESULTS", Subjects: []string{"noether.out.>"}, MaxBytes: limits.Results, MaxAge: limits.Retention, AllowRollup: true, AllowMsgTTL: true}},
 		{&st.state, jetstream.StreamConfig{Name: "NOETHER_STATE", Subjects: []string{"noether.state.>"}, MaxMsgsPerSubject: 1}},
 		{&st.devices, jetstream.StreamConfig{Name: "NOETHER_DEVICES", Subjects: []string{devicesPrefix + "*"}, MaxMsgsPerSubject: 1, MaxMsgs: int64(limits.Devices)}},
 		{&st.catalog, jetstream.StreamConfig{Name: "NOETHER_CATALOG", Subjects: []string{catalogSubject}}},
 	} {
 		wanted.Replicas, wanted.Discard, wanted.AllowAtomicPublish = replicas, jetstream.DiscardNew, true
-		wanted.AllowRollup, wanted.AllowMsgTTL = true, true
 		if *wanted.into, err = st.ensure(ctx, wanted.StreamConfig); err != nil {
 			return nil, fmt.Errorf("stream %s: %w", wanted.Name, err)
 		}

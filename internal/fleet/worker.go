@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 	saveBytes = 16 << 20
 	// saveBytesEach keeps the states of many devices from outweighing their rows.
 	saveBytesEach = 4 << 10
-	saveEvery     = 5 * time.Minute
+	saveEvery     = 15 * time.Minute
 
 	stopPatience = 5 * time.Second // for the last commit and save
 )
@@ -73,7 +74,7 @@ func (s *Service) work(ctx context.Context, partition int) error {
 		return err
 	}
 	defer func() { _ = subscription.Unsubscribe() }() // it fails only on a closed connection
-	ticker := time.NewTicker(saveEvery)
+	ticker := time.NewTicker(saveEvery/2 + rand.N(saveEvery)) // so that partitions do not all save at once
 	defer ticker.Stop()
 	for err == nil {
 		select {
@@ -234,8 +235,8 @@ func (w *worker) save(ctx context.Context) error {
 }
 
 func (w *worker) trim(ctx context.Context) error {
-	if w.saved.mark.Message == 0 {
-		return nil
+	if err := w.answered.trim(ctx); err != nil || w.saved.mark.Message == 0 {
+		return err
 	}
 	return w.store.rows.Purge(ctx, jetstream.WithPurgeSubject(rowsPrefix+w.partition), jetstream.WithPurgeSequence(w.saved.mark.Message+1))
 }

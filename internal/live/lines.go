@@ -41,7 +41,7 @@ type lineReader struct {
 
 const (
 	pieceSize = 4 << 10 // what Decode yields at most
-	blockSize = 256 << 10
+	blockSize = 1 << 20
 )
 
 func newLineReader(ctx context.Context, r io.Reader) *lineReader {
@@ -66,10 +66,11 @@ func newLineReader(ctx context.Context, r io.Reader) *lineReader {
 	return l
 }
 
-// next waits for a whole line and appends it to block with all others that wait.
-// It cuts a line that is over the limit. After the last line it returns io.EOF.
-func (l *lineReader) next(ctx context.Context, block []byte) ([]byte, error) {
-	for len(block) == 0 || len(block) < blockSize && len(l.pieces) > 0 {
+// next waits for a whole line and appends it to block with the others that wait, up
+// to about enough bytes. It cuts a line that is over the limit. After the last
+// line it returns io.EOF.
+func (l *lineReader) next(ctx context.Context, block []byte, enough int) ([]byte, error) {
+	for len(block) == 0 || len(block) < enough && len(l.pieces) > 0 {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -107,10 +108,12 @@ type pipeRun struct {
 	// Of the answering goroutine.
 	summary Summary
 	headed  bool
+	order   []uint64 // a device's number and a job's, in the high and low half
 	output  []byte
 }
 
 func (p *pipeRun) read(ctx context.Context, lines *lineReader, free <-chan *block, parsed chan<- *block) error {
+	enough := min(blockSize, 16*blockSize/len(p.input.schema.names)) // even a short line takes room for every sensor
 	for {
 		var b *block
 		select {
@@ -121,7 +124,7 @@ func (p *pipeRun) read(ctx context.Context, lines *lineReader, free <-chan *bloc
 		// The form of the answers follows from the first row, so earlier ones wait for it.
 		for b.jobs = b.jobs[:0]; len(b.jobs) == 0 || !p.input.known(); {
 			var err error
-			if b.text, err = lines.next(ctx, b.text[:0]); err == nil {
+			if b.text, err = lines.next(ctx, b.text[:0], enough); err == nil {
 				err = p.parse(b)
 			}
 			if errors.Is(err, io.EOF) && !p.input.known() && p.input.strays > 0 {
@@ -189,13 +192,24 @@ func (p *pipeRun) route(j *job) error {
 
 func (p *pipeRun) answer(b *block) []byte {
 	now, shares := time.Now().UnixNano(), parallel.Workers()
+	// A device's rows are answered together, while its state is in the cache.
+	p.order = p.order[:0]
+	for i := range b.jobs {
+		number := 0
+		if device := b.jobs[i].device; device != nil {
+			number = device.number
+		}
+		p.order = append(p.order, uint64(number)<<32|uint64(i))
+	}
+	slices.Sort(p.order)
 	parallel.For(shares, func(share int) {
-		for i := range b.jobs {
-			j := &b.jobs[i]
-			if j.device != nil && j.device.number%shares == share {
-				j.answer = j.device.Take(&j.Row, now)
-			} else if j.device != nil || share > 0 {
+		for _, key := range p.order {
+			if int(key>>32)%shares != share {
 				continue
+			}
+			j := &b.jobs[uint32(key)]
+			if j.device != nil {
+				j.answer = j.device.Take(&j.Row, now)
 			}
 			j.answer.Line, j.alarm = j.line, j.answer.Status == Taken && j.answer.Result.Alarm
 			if b.table != nil {
