@@ -66,7 +66,7 @@ func (t *Tracker) clearPlant() {
 			}
 		}
 		c, gain := t.likeliest(worst, -1)
-		if gain <= max(1, share*total) {
+		if !(gain > max(1, share*total)) {
 			continue
 		}
 		ratio := t.threshold * max(t.plant.Unrest/unrest, t.plant.Strain/strain)
