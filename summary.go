@@ -118,7 +118,8 @@ func (s *FillSummary) add(tallies []tally) {
 			out.Filled += n.values
 			squares += float64(all.values-all.inLongGaps)*tried + max(float64(all.inLongGaps)*tried, all.squares)
 		}
-		if out.Filled > 0 {
+		// The trials say nothing of a sensor that has left the range they were in.
+		if out.Filled > 0 && 2*out.Wild <= s.Rows-out.Missing {
 			out.Error = math.Sqrt(squares / float64(out.Filled))
 			out.Weak = out.Error > weakError*s.scales[column]
 		}

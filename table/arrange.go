@@ -22,16 +22,27 @@ type run struct {
 func (p *part) keys(ctx context.Context, c *column, most int) (ids []int32, names []string, err error) {
 	errTooMany := errors.New("too many")
 	known := map[string]int32{}
+	var successors []int32
 	ids = make([]int32, 0, p.rows)
 	err = p.eachRow(ctx, func(at *cursor, _ chunk) error {
 		text := bytes.TrimSpace(at.Cell(c.index))
+		// Keys mostly come in the order of last time, which spares the map.
+		if len(ids) > 0 {
+			if id := successors[ids[len(ids)-1]]; names[id] == string(text) {
+				ids = append(ids, id)
+				return nil
+			}
+		}
 		id, ok := known[string(text)]
 		if !ok {
 			if len(names) == most {
 				return errTooMany
 			}
 			id, names = int32(len(names)), append(names, string(text))
-			known[names[id]] = id
+			known[names[id]], successors = id, append(successors, id)
+		}
+		if len(ids) > 0 {
+			successors[ids[len(ids)-1]] = id
 		}
 		ids = append(ids, id)
 		return nil
@@ -113,7 +124,10 @@ func (p *part) runs(ctx context.Context, keys []*column) (_ []run, found timelin
 		var finer []run
 		known := map[[2]int32]int32{}
 		for i, id := range ids {
-			group, ok := known[[2]int32{groups[i], id}]
+			group, ok := id, int(id) < len(finer)
+			if len(runs) > 1 {
+				group, ok = known[[2]int32{groups[i], id}]
+			}
 			if !ok {
 				r := runs[groups[i]]
 				if c.role == tag {
@@ -127,6 +141,13 @@ func (p *part) runs(ctx context.Context, keys []*column) (_ []run, found timelin
 			groups[i] = group
 		}
 		runs = finer
+	}
+	sizes := make([]int, len(runs))
+	for _, group := range groups {
+		sizes[group]++
+	}
+	for k, size := range sizes {
+		runs[k].rows = make([]int, 0, size)
 	}
 	for i, group := range groups {
 		runs[group].rows = append(runs[group].rows, i)

@@ -31,7 +31,7 @@ func newFinder(ctx context.Context, members []*member) (*finder, error) {
 	f := &finder{}
 	for _, m := range members {
 		places := make([]place, 0, m.rows)
-		err := m.eachRow(ctx, func(at *cursor, piece chunk) error {
+		err := m.eachUnsplitRow(ctx, func(at *cursor, piece chunk) error {
 			places = append(places, place{piece.offset + int64(at.Start), int32(at.End - at.Start)})
 			return nil
 		})

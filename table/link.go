@@ -9,6 +9,7 @@ import (
 
 // link makes the result's columns: the first file's in their order, then the others'.
 func (c *composer) link() error {
+	c.unifyCase()
 	nameStations(c.members)
 	owners := map[string][]*member{}
 	own := func(name string, m *member) {
@@ -59,6 +60,27 @@ func (c *composer) link() error {
 		return c.members[0].errorf("the log would have %d columns, and the limit is %d", len(c.columns), delim.MaxColumns)
 	}
 	return nil
+}
+
+// unifyCase gives a sensor the first file's spelling where a file that follows
+// on has it in other letter case. Beside it in time, P and p may be two sensors.
+func (c *composer) unifyCase() {
+	first := c.members[0]
+	spellings := map[string][]string{}
+	for _, s := range first.withRole(sensor) {
+		spellings[strings.ToLower(s.name)] = append(spellings[strings.ToLower(s.name)], s.name)
+	}
+	for _, m := range c.members[1:] {
+		if len(m.clock.columns) > 0 && m.overlap(first) > 0 {
+			continue
+		}
+		for _, s := range m.withRole(sensor) {
+			if known := spellings[strings.ToLower(s.name)]; len(known) == 1 && known[0] != s.name && m.lookup(known[0]) == s {
+				m.notef("%s is taken for %s", s.name, known[0])
+				s.name = known[0]
+			}
+		}
+	}
 }
 
 // column finds or adds a column of the result.

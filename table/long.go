@@ -54,6 +54,7 @@ type longWriter struct {
 	results, olds, times *spool.Cache
 	tags                 []string // of each result
 	styles               []style
+	described            [][]attribute
 	lastOf               []int32 // for each wide row, the file's last row in it
 	stamps               speller
 	line, text           []byte
@@ -104,6 +105,10 @@ func (w *Writer) writeLongText(to io.Writer) error {
 		if at.row >= 0 {
 			lw.lastOf[at.row] = int32(row)
 		}
+	}
+	var err error
+	if lw.described, err = lw.attributes(w.ctx); err != nil {
+		return err
 	}
 	return lw.copy(w.ctx)
 }
@@ -221,6 +226,8 @@ func (w *longWriter) insert(at *cursor, row, k int) {
 			w.text = w.styles[k].append(w.text, x)
 		case c == file.long.unit && k < len(w.log.sensors):
 			w.text = append(w.text, w.log.sensors[k].unit...)
+		default:
+			w.text = append(w.text, w.attribute(k, j)...)
 		}
 		if j > 0 {
 			w.line = append(w.line, dialect.Delimiter)

@@ -232,6 +232,13 @@ func (c *cursor) scan() bool {
 
 // eachRow visits the rows in order, split into cells.
 func (p *part) eachRow(ctx context.Context, visit func(*cursor, chunk) error) error {
+	return p.eachUnsplitRow(ctx, func(c *cursor, piece chunk) error {
+		c.Split()
+		return visit(c, piece)
+	})
+}
+
+func (p *part) eachUnsplitRow(ctx context.Context, visit func(*cursor, chunk) error) error {
 	var c cursor
 	for _, piece := range p.chunks {
 		if err := ctx.Err(); err != nil {
@@ -244,7 +251,6 @@ func (p *part) eachRow(ctx context.Context, visit func(*cursor, chunk) error) er
 			if c.row < 0 {
 				continue
 			}
-			c.Split()
 			if err := visit(&c, piece); err != nil {
 				return err
 			}

@@ -21,6 +21,7 @@ func TestExportsOfPlantsAndLabs(t *testing.T) {
 		{name: "classes", text: "a,size\n1,<5\n3,5-10\n2,>10\n", want: "a: 1; 3; 2"},
 		{name: "headings", text: "p1,,p2,\nflow,head,flow,head\n1,2,3,4\n5,6,7,8\n", want: "p1.flow,p1.head,p2.flow,p2.head: 1 2 3 4; 5 6 7 8"},
 		{name: "padding", text: "a,b\n1,2\n,\n3,4\n,\n,\n", want: "a,b: 1 2; _ _; 3 4", note: "not filled: 2 rows at the end"},
+		{name: "switches", text: "a,b\non,Run\nunavailable,Stop\nunknown,Run\noff,Run\n", want: "a,b: 1 1; _ 0; _ 1; 0 1"},
 		{name: "infinity", text: "a,b\n1,inf\n2,3\n", want: "a,b: 1 _; 2 3", note: "b: an infinity is read as a gap in 1 cell"},
 	})
 }
@@ -64,4 +65,18 @@ func TestFormulaWithoutValueIsNoGap(t *testing.T) {
 	formula, err := book.GetCellFormula("Sheet1", "C3")
 	must(t, err)
 	equal(t, formula, "2*A3")
+}
+
+func TestNewRowsInLongFormKeepTheirTagsAttributes(t *testing.T) {
+	const text = "time,tag,value,host,trace\n" +
+		"2021-06-01 10:00,a,1,h1,x\n2021-06-01 10:00,b,2,h1,y\n2021-06-01 10:01,a,3,h1,z\n%s2021-06-01 10:02,a,5,h1,v\n2021-06-01 10:02,b,6,h1,w\n"
+	equal(t, rewrite(t, openText(t, fmt.Sprintf(text, ""), table.Options{}), table.Output{}, 7), fmt.Sprintf(text, "2021-06-01 10:01,b,7,h1,\n"))
+}
+
+func TestAppendedFilesMayDifferInLetterCase(t *testing.T) {
+	const first = "time,p\n2021-06-01 10:00,1\n2021-06-01 10:01,3\n"
+	log := openFiles(t, table.Options{}, "a.csv", first, "b.csv", "time,P\n2021-06-01 10:02,2\n2021-06-01 10:03,5\n")
+	equal(t, sketch(t, log), "p every 1m0s: 1; 3; 2; 5")
+	log = openFiles(t, table.Options{}, "a.csv", first, "b.csv", "time,P\n2021-06-01 10:00,2\n2021-06-01 10:01,5\n")
+	equal(t, sketch(t, log), "p,P every 1m0s: 1 2; 3 5")
 }

@@ -28,10 +28,11 @@ var gapWords = []string{
 	// The states that plant historians export in place of a value.
 	"bad", "bad input", "bad data", "bad value", "i/o timeout", "no data", "nodata", "no sample", "no result", "comm fail", "calc failed",
 	"scan off", "intf shut", "pt created", "not connect", "out of serv", "over range", "under range", "invalid", "error", "err",
+	"unavailable", "unknown",
 }
 
 var switchWords = [][2]string{
-	{"false", "true"}, {"off", "on"}, {"no", "yes"}, {"closed", "open"}, {"stopped", "running"}, {"inactive", "active"},
+	{"false", "true"}, {"off", "on"}, {"no", "yes"}, {"closed", "open"}, {"stopped", "running"}, {"stop", "run"}, {"inactive", "active"},
 }
 
 var compassPoints = []string{"N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW"}
