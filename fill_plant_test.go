@@ -68,3 +68,20 @@ func TestEvaluateInterpolatesAnglesOnTheCircle(t *testing.T) {
 	}
 	atMost(t, "interpolation's error", e.Sensors[0].Scattered.Baseline, 5)
 }
+
+func TestGapBesideATripFollowsItsRow(t *testing.T) {
+	t.Parallel()
+	random, load, wear := seeded(3), 0.0, 0.0
+	truth := made(2000, "flow head power", func(t int) []float64 {
+		load, wear = 0.99*load+0.14*random.NormFloat64(), 0.99*wear+0.14*random.NormFloat64()
+		if t%1000 >= 600 && t%1000 < 800 {
+			return []float64{0, 0, 0}
+		}
+		return []float64{50 + 8*load + 0.2*random.NormFloat64(), 30 - 3*load + wear + 0.1*random.NormFloat64(), 12 + 2*load + 0.05*random.NormFloat64()}
+	})
+	edges := []int{598, 599, 800, 1599, 1800, 1801}
+	filled := selfFill(t, truth.Hide(func(t, j int) bool { return j == 1 && slices.Contains(edges, t) }))
+	for _, row := range edges {
+		atMost(t, "error beside a step of 30", math.Abs(filled.Row(row)[1]-truth.Row(row)[1]), 5)
+	}
+}

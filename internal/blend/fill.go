@@ -61,6 +61,9 @@ func (p *panel) fill(out Estimates, s Stretch, intervals bool) {
 			out.Widths.Set(p.Channels[a.Channel], int(g.row), a.halfWidth(g, spread))
 		}
 	}
+	if len(p.Chain) > 0 {
+		h.settleLeaps(out)
+	}
 }
 
 // fillAlongLinks passes estimates from panel to panel. In each round, the gaps
