@@ -17,6 +17,7 @@ var (
 	goProgram     = regexp.MustCompile("(?ms)^```go\n(package main.*?)^```")
 	// These lines build, test or time the project.
 	toolLine  = regexp.MustCompile(`(?m)^(go|python|\.ci/run|goreleaser)\b.*$`)
+	networked = regexp.MustCompile(`\b(curl|mosquitto_\w+|noether serve)\b`)
 	localLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 )
 
@@ -35,6 +36,9 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		}
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
+			if call := networked.FindString(script); call != "" {
+				t.Fatalf(`%s uses the network; mark its block "sh norun"`, call)
+			}
 			shell := exec.CommandContext(t.Context(), "bash", "-exo", "pipefail", "-c", script)
 			shell.Dir = t.TempDir()
 			if err := os.CopyFS(filepath.Join(shell.Dir, "examples"), os.DirFS("../../examples")); err != nil {
