@@ -85,3 +85,19 @@ func TestGapBesideATripFollowsItsRow(t *testing.T) {
 		atMost(t, "error beside a step of 30", math.Abs(filled.Row(row)[1]-truth.Row(row)[1]), 5)
 	}
 }
+
+func TestSummaryGivesNoErrorForASensorInAnotherUnit(t *testing.T) {
+	t.Parallel()
+	truth := metered(300, []float64{0})
+	shifted := made(300, "load current energy status", func(t int) []float64 {
+		return append([]float64{truth.Row(t)[0] + 273}, truth.Row(t)[1:]...)
+	}).Scatter(0.1, 1)
+	model := learn(t, truth, noether.Config{FillOnly: true})
+	summary, err := model.Fill(t.Context(), shifted.Source(), noether.FillConfig{}, func(noether.Rows) error { return nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if load, current := summary.Sensors[0], summary.Sensors[1]; load.Error != 0 || load.Wild == 0 || current.Error == 0 {
+		t.Errorf("the summary has %+v and %+v", load, current)
+	}
+}
