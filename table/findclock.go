@@ -20,6 +20,7 @@ func (p *part) findClock(given string) error {
 		if !p.findStamps() && !p.findCount() {
 			p.findCalendar()
 		}
+		err = p.checkOneClock()
 	default:
 		err = p.setClock(given)
 	}
@@ -34,6 +35,41 @@ func (p *part) findClock(given string) error {
 		p.clock.monthFirst = p.opts.Dates == "mdy" || p.opts.Dates == "" && monthFirst > dayFirst
 	}
 	return err
+}
+
+// checkOneClock refuses a file in which each sensor has a time column of its
+// own, and these tell different times: its rows are then no moments.
+func (p *part) checkOneClock() error {
+	if len(p.clock.columns) != 1 || p.clock.columns[0].index != 0 || len(p.columns) < 4 {
+		return nil
+	}
+	first := p.columns[0]
+	instant := func(c *column, i int) int64 {
+		when, ok := stamp.Parse([]byte(c.examples[i]), false)
+		if !ok {
+			when, _ = stamp.Parse([]byte(c.examples[i]), true)
+		}
+		return when.Wall
+	}
+	var apart *column
+	for j := 0; j+1 < len(p.columns); j += 2 {
+		c := p.columns[j]
+		if stampShape(c.examples) == 0 || variety(c.examples) < 2 || stampShape(p.columns[j+1].examples) != 0 {
+			return nil
+		}
+		// The sample starts with neighbouring rows, which give the step.
+		step := instant(first, 1) - instant(first, 0)
+		for i := range min(len(first.examples), len(c.examples), 20) {
+			if off := instant(c, i) - instant(first, i); apart == nil && max(off, -off) > max(step, -step) {
+				apart = c
+			}
+		}
+	}
+	if apart == nil {
+		return nil
+	}
+	return p.errorf("each sensor has its own time column, and %s and %s tell different times; save each sensor "+
+		"as a file and give them all, or give --time 1 to take every row as one moment", first.name, apart.name)
 }
 
 func (p *part) setClock(given string) error {

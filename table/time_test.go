@@ -153,3 +153,17 @@ func TestLabels(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeColumnForEachSensorMustAgree(t *testing.T) {
+	file := func(secondStep int) string {
+		text := "a time,a,b time,b\n"
+		for i := range 6 {
+			text += fmt.Sprintf("2021-03-04 10:%02d:00,%d.5,2021-03-04 10:%02d:01,%d.5\n", i, i*i, secondStep*i, i%3)
+		}
+		return text
+	}
+	equal(t, openText(t, file(1), table.Options{}).Layout().Step.String(), "1m0s")
+	_, err := tryText(file(5), table.Options{})
+	contains(t, fmt.Sprint(err), "a time and b time tell different times", "--time 1")
+	equal(t, strings.Join(openText(t, file(5), table.Options{Time: []string{"1"}}).Layout().Names(), " "), "a b")
+}
