@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/noether/noether/internal/parallel"
 	"github.com/noether/noether/series"
 )
 
@@ -120,96 +118,4 @@ func (m *Model) settings(names []string) Config {
 		}
 	}
 	return cfg
-}
-
-func (m *Model) evaluate(ctx context.Context, test *chunk, layout series.Layout) (*Evaluation, error) {
-	const (
-		hiddenShare, longestGap = 0.1, 24
-		mostCells, mostTurns    = 1 << 20, 64
-	)
-	test = test.part(max(0, test.len()-max(1024, mostCells/test.width)), test.len())
-	e := &Evaluation{Rows: test.len(), GapRows: max(2, min(longestGap, test.len()/10))}
-	sensors := indices(layout.Names(), m.names)
-	found := make([]EvaluatedSensor, test.width)
-
-	// Sensors die one at a time or, in a wide log, a few far apart at once.
-	turns := test.width
-	if turns > mostTurns {
-		turns = mostTurns / 4
-	}
-	last := test.part(max(0, test.len()-max(512, mostCells/(turns*test.width))), test.len())
-	err := parallel.Try(ctx, 2+turns, func(_, task int) error {
-		random := rand.New(rand.NewPCG(uint64(task), 4))
-		truth, record := last, func(column int, t Trial) { found[column].Dead = t }
-		hide := func(column, _ int) bool { return column%turns == task-2 }
-		switch task {
-		case 0:
-			truth, record = test, func(column int, t Trial) { found[column].Scattered = t }
-			hide = func(_, _ int) bool { return random.Float64() < hiddenShare }
-		case 1:
-			truth, record = test, func(column int, t Trial) { found[column].LongGaps = t }
-			period, start := int(float64(e.GapRows)/hiddenShare), 0
-			hide = func(_, row int) bool {
-				if row%period == 0 {
-					start = row + 1 + random.IntN(period-e.GapRows-1)
-				}
-				return row >= start && row < start+e.GapRows
-			}
-		}
-		return m.try(ctx, truth, layout, hide, record)
-	})
-	for column, j := range sensors {
-		if j >= 0 && m.profiles[j].Count > 0 {
-			s := found[column]
-			s.Name, s.Unit, s.SD = m.names[j], m.units[j], m.profiles[j].Scale
-			e.Sensors = append(e.Sensors, s)
-		}
-	}
-	return e, err
-}
-
-// try hides the cells that hide picks, column by column, and records how they
-// come back.
-func (m *Model) try(ctx context.Context, truth *chunk, layout series.Layout, hide func(column, row int) bool, record func(int, Trial)) error {
-	holed := truth.part(0, truth.len())
-	for column := range holed.width {
-		for i := range holed.len() {
-			if hide(column, i) {
-				holed.row(i)[column] = math.NaN()
-			}
-		}
-	}
-	filled, err := m.FillAll(ctx, holed.source(layout), FillConfig{})
-	if err != nil {
-		return err
-	}
-	width := len(m.Columns(layout))
-	for column, j := range indices(layout.Names(), m.names) {
-		if j < 0 || m.profiles[j].Count == 0 {
-			continue
-		}
-		p := &m.profiles[j]
-		var t Trial
-		for g := range holed.gaps(column) {
-			for i := g.from; i < g.to; i++ {
-				x := truth.row(i)[column]
-				if !known(x) || p.Wild(x) {
-					continue
-				}
-				line, _ := holed.line(column, g, i)
-				if p.Turn > 0 && g.before && g.after { // the short way round
-					a, b := holed.row(g.from - 1)[column], holed.row(g.to)[column]
-					line = a + p.Difference(b, a)*float64(i-g.from+1)/float64(g.to-g.from+1)
-				}
-				if math.IsNaN(line) {
-					line = p.Centre
-				}
-				t = Trial{t.Values + 1, math.Hypot(t.Error, p.Difference(filled.Values[i*width+column], x)), math.Hypot(t.Baseline, p.Difference(line, x))}
-			}
-		}
-		if root := math.Sqrt(float64(t.Values)); t.Values > 0 {
-			record(column, Trial{t.Values, t.Error / root, t.Baseline / root})
-		}
-	}
-	return nil
 }
