@@ -46,6 +46,9 @@ func Open(ctx context.Context, path string, channels int) (*Reader, error) {
 	r := &Reader{ctx: ctx, path: path, channels: channels, close: func() {}}
 	if err := r.open(); err != nil {
 		r.Close()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err
 		}
