@@ -1,6 +1,9 @@
 package kernel
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // A strip is the innermost product, c = alpha·a·b or c += alpha·a·b, of at
 // most stripWidth columns. Element (i, p) of a is at i*aStride + p*aStep.
@@ -30,7 +33,12 @@ func (s *strip[T]) run(c, a, b []T, rows, cols int) {
 	for ; i+4 <= rows; i += 4 {
 		j := 0
 		for ; j+4 <= cols; j += 4 {
-			s.tile(c[i*s.cStride+j:], &a[i*s.aStride], &b[j])
+			if runtime.GOARCH == "amd64" {
+				s.halfTile(c[i*s.cStride+j:], &a[i*s.aStride], &b[j])
+				s.halfTile(c[(i+2)*s.cStride+j:], &a[(i+2)*s.aStride], &b[j])
+			} else {
+				s.tile(c[i*s.cStride+j:], &a[i*s.aStride], &b[j])
+			}
 		}
 		for ; j < cols; j++ {
 			s.line(c[i*s.cStride+j:], s.cStride, &b[j], s.bStride, &a[i*s.aStride], s.aStep, s.aStride)
@@ -73,6 +81,27 @@ func (s *strip[T]) tile(c []T, a, b *T) {
 	s.put4(c[s.cStride:], 1, c10, c11, c12, c13)
 	s.put4(c[2*s.cStride:], 1, c20, c21, c22, c23)
 	s.put4(c[3*s.cStride:], 1, c30, c31, c32, c33)
+}
+
+// halfTile computes 2×4 elements. Go multiplies all terms of a step before it
+// adds any, so a larger tile would not fit the 15 free registers of x86-64.
+func (s *strip[T]) halfTile(c []T, a, b *T) {
+	var c00, c01, c02, c03, c10, c11, c12, c13 T
+	aStride, aStep, bStride := s.aStride, s.aStep, s.bStride
+	for left := s.depth; ; a, b = offset(a, aStep), offset(b, bStride) {
+		x := *a
+		c00, c01, c02, c03 = c00+x**b, c01+x**offset(b, 1), c02+x**offset(b, 2), c03+x**offset(b, 3)
+		if left == 0 {
+			break // never taken: it keeps the two rows' products apart
+		}
+		x = *offset(a, aStride)
+		c10, c11, c12, c13 = c10+x**b, c11+x**offset(b, 1), c12+x**offset(b, 2), c13+x**offset(b, 3)
+		if left--; left == 0 {
+			break
+		}
+	}
+	s.put4(c, 1, c00, c01, c02, c03)
+	s.put4(c[s.cStride:], 1, c10, c11, c12, c13)
 }
 
 // line computes four elements of a row or a column: the dot products of one
