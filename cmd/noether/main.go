@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/noether/noether/internal/cli"
+	_ "github.com/noether/noether/internal/headroom" // fewer collections in short runs
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -44,7 +44,9 @@ func findDelays(s Stretch, whole regime.Matrix, channel int, inputs []int) []Del
 		return nil
 	}
 
-	search := delaySearch{whole: whole, pairs: pairs, target: make([]float32, len(pairs))}
+	arena := kernel.NewArena()
+	defer arena.Release()
+	search := delaySearch{arena: arena, whole: whole, pairs: pairs, target: make([]float32, len(pairs))}
 	typical := 0.0
 	for _, pair := range pairs {
 		typical += math.Abs(trace[pair.To]-trace[pair.From]) / float64(len(pairs))
@@ -67,6 +69,7 @@ func findDelays(s Stretch, whole regime.Matrix, channel int, inputs []int) []Del
 
 // A delaySearch has pairs of rows, and a channel's weighted change over each.
 type delaySearch struct {
+	arena   *kernel.Arena
 	whole   regime.Matrix
 	pairs   []regime.Range
 	weights []float64
@@ -77,7 +80,7 @@ type delaySearch struct {
 // from -reach to reach.
 func (d *delaySearch) changes(inputs []int, reach int) kernel.Matrix[float32] {
 	width := 2*reach + 1
-	changes, change := kernel.New[float32](len(d.pairs), len(inputs)*width), make([]float64, width)
+	changes, change := kernel.Lend[float32](d.arena, len(d.pairs), len(inputs)*width), make([]float64, width)
 	for j, input := range inputs {
 		for i, pair := range d.pairs {
 			kernel.Scale(change, d.weights[i], d.whole.Row(input)[pair.To-reach:][:width])
@@ -96,7 +99,7 @@ func (d *delaySearch) shortlist(inputs []int, reach int) []int {
 		return inputs
 	}
 	now, left := d.changes(inputs, 0), slices.Clone(d.target)
-	byInput := kernel.New[float32](now.Cols, now.Rows)
+	byInput := kernel.Lend[float32](d.arena, now.Cols, now.Rows)
 	kernel.Transpose(byInput, now)
 	worth := make([]float64, len(inputs))
 	picks := choose(now, d.target, price, unshifted)

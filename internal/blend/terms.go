@@ -59,7 +59,9 @@ func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycl
 	const mostRows, mostPicks, mostTables, mostUnits, price = 1500, 24, 4, 16, 14
 	known := knownRows(trace)
 	rows := thin(known, max(mostRows/2, min(mostRows, mostRows*120/(len(cues)+1))))
-	values := kernel.New[float64](len(rows), len(cues))
+	arena := kernel.NewArena()
+	defer arena.Release()
+	values := kernel.Lend[float64](arena, len(rows), len(cues))
 	// A few cues at a time, so that the traces that they read stay in the cache.
 	for from := 0; from < len(cues); from += 16 {
 		to := min(from+16, len(cues))
@@ -75,7 +77,7 @@ func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycl
 
 	// Products of all present values, or with many, of the best few cues.
 	var factors []int
-	for _, pick := range choose(features(values, nil), target, price, 6) {
+	for _, pick := range choose(features(arena, values, nil), target, price, 6) {
 		factors = append(factors, pick.Place)
 	}
 	for c := 0; c < present && len(factors) < 12; c++ {
@@ -115,7 +117,7 @@ func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycl
 		}
 	}
 	tables := 0
-	for rank, pick := range choose(features(values, pairs), target, price, mostPicks) {
+	for rank, pick := range choose(features(arena, values, pairs), target, price, mostPicks) {
 		if pick.Place < len(cues) {
 			if column(pick.Place); rank < 3 {
 				curve(pick.Place)
@@ -143,8 +145,8 @@ func newDirect(reader *cueReader, trace []float64, cues []cue, present int, cycl
 }
 
 // features returns the centred values, followed by the products of pairs of them.
-func features(values kernel.Matrix[float64], pairs [][2]int) kernel.Matrix[float32] {
-	all := kernel.New[float32](values.Rows, values.Cols+len(pairs))
+func features(arena *kernel.Arena, values kernel.Matrix[float64], pairs [][2]int) kernel.Matrix[float32] {
+	all := kernel.Lend[float32](arena, values.Rows, values.Cols+len(pairs))
 	for i := range values.Rows {
 		row := all.Row(i)
 		kernel.Convert(row[:values.Cols], values.Row(i))

@@ -57,6 +57,7 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 		h := heldOut[f].hear(x.holed, brief{adapt: x.adapt, variance: true, everyone: true})
 		// In a strange zone the weights are overruled, so it must not shape them.
 		zones := h.doubts()
+		found[i] = make([]trial, 0, len(h.gaps))
 		for _, g := range h.gaps {
 			if share, _ := zones.line(&g, l.Answers[g.answer].Channel); share > 0.5 {
 				continue

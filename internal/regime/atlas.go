@@ -13,11 +13,11 @@ import (
 type Atlas struct {
 	channels int
 	sets     []Range // of units
-	// Unit k's precision over (1, row) is rows k·(channels+1) onwards, and
-	// pulls is the transpose of them all.
-	precision, pulls Matrix
-	bias             []float64
-	spread           Matrix // unit by channel: the variance before anything is known
+	// Entry (i, j) of unit k's precision over (1, row) is at row i and column
+	// j·units + k, so that one vector loop serves all units.
+	precision Matrix
+	bias      []float64
+	spread    Matrix // unit by channel: the variance before anything is known
 }
 
 // NewAtlas prepares the sets that the sums describe.
@@ -32,16 +32,19 @@ func NewAtlas(channels int, sets []Sums) *Atlas {
 			a.sets = append(a.sets, Range{from, len(all)})
 		}
 	}
-	a.precision, a.pulls = kernel.New[float64](len(all)*size, size), kernel.New[float64](size, len(all)*size)
+	a.precision = kernel.New[float64](size, size*len(all))
+	one := kernel.New[float64](size, size)
 	a.bias, a.spread = make([]float64, len(all)), kernel.New[float64](len(all), channels)
 	for k, u := range all {
 		at, logDet := u.innovation(1, channels, 1)
-		kernel.MulTB(a.precision.View(k*size, 0, size, size), at, at)
+		kernel.MulTB(one, at, at)
+		for i, x := range one.Data {
+			a.precision.Data[i*len(all)+k] = x
+		}
 		a.bias[k] = math.Log(u.share) + logDet
 		centred := u.factor.View(1, 1, channels, channels)
 		kernel.RowDots(a.spread.Row(k), centred, centred)
 	}
-	kernel.Transpose(a.pulls, a.precision)
 	return a
 }
 
@@ -59,7 +62,9 @@ func (a *Atlas) Infer(w *Window, options Options) (roots map[int][]float64) {
 	slices.SortStableFunc(rows, func(s, t int) int { return slices.Compare(pattern(s), pattern(t)) })
 
 	const batch = 16
-	known, pulled := kernel.New[float64](batch, a.channels+1), kernel.New[float64](batch, a.pulls.Cols)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	known, pulled := kernel.New[float64](batch, a.channels+1), kernel.Lend[float64](arena, batch, a.precision.Cols)
 	p := &posterior{Atlas: a, weight: make([]float64, len(a.bias)), energy: make([]float64, len(a.bias))}
 	luck := newLuck(options.Seed)
 	roots = map[int][]float64{}
@@ -74,7 +79,7 @@ func (a *Atlas) Infer(w *Window, options Options) (roots map[int][]float64) {
 				z[1+c] = 0
 			}
 		}
-		kernel.Mul(pulled, known, a.pulls)
+		kernel.Mul(pulled, known, a.precision)
 		for i, t := range rows {
 			p.expect(pattern(t))
 			p.condition(known.Row(i), pulled.Row(i))

@@ -4,13 +4,17 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/noether/noether/internal/kernel"
 )
 
 // Likelihood is the mean log density of the rows in the ranges given their
 // contexts, less a constant that depends only on the number of channels. It is
 // NaN if no row has a whole context.
 func (f *Field) Likelihood(w *Window, ranges ...Range) float64 {
-	s := newScorer(f, w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	s := newScorer(arena, f, w)
 	joint, gate := make([]float64, f.Units()), make([]float64, f.Units())
 	density := func(energy float32) float64 {
 		return -(weighingTails + float64(f.stack.Channels)) / 2 * float64(roughLog(1+energy/weighingTails))

@@ -23,13 +23,15 @@ func (s *Stack) Place(w *Window, units int, random *rand.Rand) Sums {
 func (s *Stack) placeOn(w *Window, rows []int, units int, random *rand.Rand) Sums {
 	random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	rows = rows[:min(len(rows), max(2000, 40*units))]
-	a := newAccumulator(s, units, w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	a := newAccumulator(arena, s, units, w)
 	if len(rows) == 0 {
 		return a.finish()
 	}
 
 	// A last coordinate of 1 lets one product give x·c - |c|²/2.
-	points := kernel.New[float32](len(rows), s.Channels+1)
+	points := kernel.Lend[float32](arena, len(rows), s.Channels+1)
 	for c := range s.Channels {
 		emphasis := math.Exp(random.NormFloat64() / 2)
 		for i, t := range rows {
@@ -37,19 +39,19 @@ func (s *Stack) placeOn(w *Window, rows []int, units int, random *rand.Rand) Sum
 			points.Set(i, s.Channels, 1)
 		}
 	}
-	for i, k := range kMeans(points, min(units, len(rows))) {
+	for i, k := range kMeans(arena, points, min(units, len(rows))) {
 		a.add(k, rows[i], 1)
 	}
 	return a.finish()
 }
 
 // kMeans starts from the first points and returns each point's cluster.
-func kMeans(points kernel.Matrix[float32], clusters int) []int {
+func kMeans(arena *kernel.Arena, points kernel.Matrix[float32], clusters int) []int {
 	const passes = 6
 	last := points.Cols - 1
 	centres := kernel.New[float32](clusters, points.Cols)
 	copy(centres.Data, points.Data)
-	nearness := kernel.New[float32](points.Rows, clusters)
+	nearness := kernel.Lend[float32](arena, points.Rows, clusters)
 	winners := make([]int, points.Rows)
 	for range passes {
 		for k := range clusters {

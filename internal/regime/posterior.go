@@ -35,7 +35,7 @@ func (p *posterior) expect(gaps []int32) {
 	if slices.Equal(gaps, p.gaps) {
 		return
 	}
-	m, units, size := len(gaps), len(p.bias), p.channels+1
+	m, units := len(gaps), len(p.bias)
 	p.gaps = gaps
 	p.factor = kernel.Wrap(m*(m+1)/2, units, resized(p.factor.Data, m*(m+1)/2*units))
 	p.mean = kernel.Wrap(m, units, resized(p.mean.Data, m*units))
@@ -47,10 +47,8 @@ func (p *posterior) expect(gaps []int32) {
 			for l := range j {
 				kernel.MulAddElem(sum, p.entry(i, l), p.entry(j, l))
 			}
-			precision := p.precision.Data[int(1+a)*size+int(1+b):]
-			for k := range entry {
-				entry[k] = precision[k*size*size] - sum[k]
-			}
+			copy(entry, p.precision.Row(int(1 + a))[int(1+b)*units:])
+			kernel.Axpy(entry, -1, sum)
 			if j < i {
 				kernel.MulElem(entry, entry, p.entry(j, j))
 				continue
@@ -66,19 +64,19 @@ func (p *posterior) expect(gaps []int32) {
 // condition takes a row z with zeros in its gaps, and each unit's precision
 // times z.
 func (p *posterior) condition(z, pulled []float64) {
-	size, m := p.channels+1, len(p.gaps)
-	kernel.MulVec(p.energy, kernel.Wrap(len(p.bias), size, pulled), z)
+	m, pulls := len(p.gaps), kernel.Wrap(p.channels+1, len(p.bias), pulled)
+	kernel.MulVecT(p.energy, pulls, z)
 	// y = -L⁻¹g, where g is the pull on the gaps. Filling them frees |y|².
 	for i, c := range p.gaps {
 		y := p.mean.Row(i)
-		clear(y)
+		copy(y, pulls.Row(1+int(c)))
 		for l := range i {
 			kernel.MulAddElem(y, p.entry(i, l), p.mean.Row(l))
 		}
-		for k, inverse := range p.entry(i, i) {
-			y[k] = -(pulled[k*size+1+int(c)] + y[k]) * inverse
-			p.energy[k] -= y[k] * y[k]
-		}
+		kernel.Scale(p.work, -1, p.entry(i, i))
+		kernel.MulElem(y, y, p.work)
+		kernel.Scale(p.work, -1, y)
+		kernel.MulAddElem(p.energy, y, p.work)
 	}
 	for i := m - 1; i >= 0; i-- {
 		clear(p.work)
@@ -89,15 +87,14 @@ func (p *posterior) condition(z, pulled []float64) {
 		kernel.MulElem(p.mean.Row(i), p.mean.Row(i), p.entry(i, i))
 	}
 
-	power := -(competingTails + float64(p.channels-m)) / 2
+	copy(p.weight, p.evidence)
+	addTailLogs(p.weight, p.energy, -(competingTails+float64(p.channels-m))/2)
 	p.likely = p.likely[:0]
 	for _, set := range p.sets {
 		weights, best := p.weight[set.From:set.To], math.Inf(-1)
-		for i := range weights {
-			k := set.From + i
-			weights[i] = p.evidence[k] + power*float64(roughLog(float32(1+max(p.energy[k], 0)/competingTails)))
-			if weights[i] > best {
-				best = weights[i]
+		for _, x := range weights {
+			if x > best {
+				best = x
 			}
 		}
 		first, total := len(p.likely), 0.0

@@ -12,7 +12,10 @@ func (f *Field) Pull(w *Window) (slope, curvature Matrix) {
 	for r := range f.predict.Rows {
 		kernel.MulAddElem(diagonals.Row(r/channels), f.predict.Row(r), f.predict.Row(r))
 	}
-	s := newScorer(f, w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	s := newScorer(arena, f, w)
+	s.residual.Zero() // whole blocks are multiplied below
 	weights, byPlace := kernel.New[float32](f.Units(), blockRows), kernel.New[float32](size, blockRows)
 	wide := make([]float64, blockRows)
 	scatter := func(dst Matrix, first, n int) {

@@ -108,7 +108,9 @@ func (r *relaxation) shape(w *Window, span int) {
 }
 
 func (r *relaxation) assemble(f *Field, w *Window, options Options) {
-	s := newScorer(f, w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	s := newScorer(arena, f, w)
 	if options.Rough {
 		s.tails = math.MaxFloat32
 	}
@@ -193,8 +195,15 @@ func (r *relaxation) add(link *localLink, weight float64) {
 	for i, a := range r.entries {
 		r.step[a.gap] -= weight * kernel.Dot(link.at.Row(int(a.place)), r.white)
 		q, offset := precision.Row(int(a.place)), r.band.offset[a.gap]
-		for _, b := range r.entries[i:] {
-			data[offset+int(b.gap)] += weight * q[b.place]
-		}
+		addEntries(data, offset, weight, q, r.entries[i:])
+	}
+}
+
+// addEntries is a function of its own so that its loop stays in registers.
+//
+//go:noinline
+func addEntries(data []float64, offset int, weight float64, q []float64, entries []entry) {
+	for _, b := range entries {
+		data[offset+int(b.gap)] += weight * q[b.place]
 	}
 }

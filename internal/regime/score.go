@@ -19,7 +19,7 @@ type scorer struct {
 
 	stacked, residual, gated kernel.Matrix[float32]
 	energy, gateEnergy       kernel.Matrix[float32] // by unit
-	odds                     kernel.Matrix[float32]
+	odds, oddsByRow          kernel.Matrix[float32]
 	claims                   []claim
 }
 
@@ -30,15 +30,18 @@ type claim struct {
 	weight float64 // the share, less for a row in the unit's tails
 }
 
-func newScorer(f *Field, w *Window) *scorer {
-	block := func(rows int) kernel.Matrix[float32] { return kernel.New[float32](rows, blockRows) }
+func newScorer(arena *kernel.Arena, f *Field, w *Window) *scorer {
+	block := func(rows int) kernel.Matrix[float32] { return kernel.Lend[float32](arena, rows, blockRows) }
 	s := &scorer{
 		Field: f, w: w, tails: weighingTails, offsets: f.stack.offsets(w),
 		stacked: block(f.stack.Size()), residual: block(f.predict.Rows), gated: block(f.gate.Rows),
 		energy: block(f.Units()), gateEnergy: block(f.Units()), odds: block(f.Units()),
+		oddsByRow: kernel.Lend[float32](arena, blockRows, f.Units()),
 	}
+	s.gateEnergy.Zero() // stays so without a context
 	for i := range blockRows {
 		s.stacked.Data[i] = 1
+		s.oddsByRow.Set(i, 0, 1) // stays so for a lone unit
 	}
 	return s
 }
@@ -60,20 +63,16 @@ func (s *scorer) score(first, n int, temperature float64) {
 		best[i] = -math.MaxFloat32
 	}
 	power := float32(-(competingTails + float64(s.stack.Channels)) / 2 / temperature)
-	inverse := float32(1.0 / competingTails)
 	for k := range s.Units() {
-		odds, energy, gate := s.odds.Row(k)[:n], s.energy.Row(k)[:n], s.gateEnergy.Row(k)[:n]
 		bias := float32(max(s.bias[k], -1e30) / temperature)
-		for i := range odds {
-			odds[i] = bias + power*roughLog((1+energy[i]*inverse)*(1+gate[i]*inverse))
-			best[i] = max(best[i], odds[i])
-		}
+		logOdds(s.odds.Row(k)[:n], best[:], s.energy.Row(k), s.gateEnergy.Row(k), bias, power)
 	}
 	for k := range s.Units() {
 		odds := s.odds.Row(k)[:n]
 		kernel.Axpy(odds, -1, best[:n])
 		kernel.Exp(odds, odds)
 	}
+	kernel.Transpose(s.oddsByRow.View(0, 0, n, s.Units()), s.odds.View(0, 0, s.Units(), n))
 }
 
 // whiten sets white = by·stacked, and sums its squares for each unit.
@@ -81,21 +80,21 @@ func (s *scorer) whiten(energy, white, by kernel.Matrix[float32], n int) {
 	if by.Rows == 0 {
 		return
 	}
-	kernel.Mul(white.View(0, 0, white.Rows, n), by, s.stacked.View(0, 0, by.Cols, n))
-	energy.Zero()
-	each := by.Rows / s.Units()
-	for r := range by.Rows {
-		kernel.MulAddElem(energy.Row(r / each)[:n], white.Row(r)[:n], white.Row(r)[:n])
+	const cachedRows = 48 // of white, so that they are squared while in the first-level cache
+	each, stacked := by.Rows/s.Units(), s.stacked.View(0, 0, by.Cols, n)
+	group := max(1, cachedRows/each)
+	for k := range s.Units() {
+		if k%group == 0 {
+			rows := min(group, s.Units()-k) * each
+			kernel.Mul(white.View(k*each, 0, rows, n), by.View(k*each, 0, rows, by.Cols), stacked)
+		}
+		sum := energy.Row(k)[:n]
+		clear(sum)
+		for r := k * each; r < (k+1)*each; r++ {
+			row := white.Data[r*blockRows:][:n]
+			kernel.MulAddElem(sum, row, row)
+		}
 	}
-}
-
-// roughLog is the logarithm of a positive x to within 1e-4.
-func roughLog(x float32) float32 {
-	bits := math.Float32bits(x)
-	exponent := (int32(bits) - 0x3f3504f3) >> 23 // leaves m in [√½, √2)
-	m := math.Float32frombits(bits - uint32(exponent<<23))
-	r := (m - 1) / (m + 1)
-	return float32(exponent)*math.Ln2 + r*(2+r*r*(2.0/3))
 }
 
 // Units with less than this fraction of the winner's odds get no claim.
@@ -109,11 +108,7 @@ func (s *scorer) claim(first, i int) []claim {
 		return nil
 	}
 	total := 0.0
-	for k := range s.Units() {
-		odds := float32(1)
-		if s.Units() > 1 {
-			odds = s.odds.Data[k*blockRows+i]
-		}
+	for k, odds := range s.oddsByRow.Row(i) {
 		if odds > leastOdds && s.links[k] != nil {
 			s.claims = append(s.claims, claim{unit: k, share: float64(odds)})
 			total += float64(odds)
@@ -136,7 +131,9 @@ func tailWeight(tails float64, channels int, energy float64) float64 {
 func (f *Field) Sum(w *Window, ranges ...Range) Sums { return f.sum(w, ranges, nil) }
 
 func (f *Field) sum(w *Window, ranges []Range, surprise []float64) Sums {
-	s, a := newScorer(f, w), newAccumulator(f.stack, f.Units(), w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	s, a := newScorer(arena, f, w), newAccumulator(arena, f.stack, f.Units(), w)
 	for _, rows := range ranges {
 		for first, n := range s.blocks(rows) {
 			for i := range n {
@@ -155,7 +152,9 @@ func (f *Field) sum(w *Window, ranges []Range, surprise []float64) Sums {
 // Weights returns how much each row counts in the sums: 1 for a usual row, and
 // next to nothing for a jump.
 func (f *Field) Weights(w *Window) []float64 {
-	s, weights := newScorer(f, w), make([]float64, w.Rows())
+	arena := kernel.NewArena()
+	defer arena.Release()
+	s, weights := newScorer(arena, f, w), make([]float64, w.Rows())
 	for first, n := range s.blocks(Range{To: w.Rows()}) {
 		for i := range n {
 			for _, c := range s.claim(first, i) {

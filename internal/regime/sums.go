@@ -80,10 +80,10 @@ type accumulator struct {
 	batches []Matrix
 }
 
-func newAccumulator(stack *Stack, units int, w *Window) *accumulator {
+func newAccumulator(arena *kernel.Arena, stack *Stack, units int, w *Window) *accumulator {
 	a := &accumulator{NewSums(units, stack.Size()), w.Traces.Data, stack.offsets(w), make([]Matrix, units)}
 	for k := range a.batches {
-		a.batches[k] = kernel.New[float64](batchRows, stack.Size())
+		a.batches[k] = kernel.Lend[float64](arena, batchRows, stack.Size())
 		a.batches[k].Rows = 0
 	}
 	return a
@@ -123,7 +123,9 @@ type Range struct{ From, To int }
 // Sum returns the sums of a single unit that takes every row in the range whose
 // context is whole. Nil weights are all 1.
 func (s *Stack) Sum(w *Window, rows Range, weights []float64) Sums {
-	a := newAccumulator(s, 1, w)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	a := newAccumulator(arena, s, 1, w)
 	for t := rows.From; t < rows.To; t++ {
 		switch {
 		case int(w.Age[t]) < s.Span():

@@ -21,7 +21,9 @@ const floorVariance = 1e-7
 // newUnit takes its mean from sum, and overwrites covariance with the factor.
 func newUnit(share float64, sum, covariance Matrix) unit {
 	n := covariance.Rows
-	kept := kernel.New[float64](n, n)
+	arena := kernel.NewArena()
+	defer arena.Release()
+	kept := kernel.Lend[float64](arena, n, n)
 	copy(kept.Data, covariance.Data)
 	inner := covariance.View(1, 1, n-1, n-1)
 	for floor := floorVariance; ; floor *= 100 {

@@ -90,7 +90,10 @@ func (w *Window) Estimates() []float64 {
 
 // resized returns a slice of n elements with any content, in s if it has room.
 func resized[T float64 | int | int32 | entry](s []T, n int) []T {
-	return slices.Grow(s[:0], n)[:n]
+	if n > cap(s) {
+		return make([]T, n, n+n/4)
+	}
+	return s[:n]
 }
 
 // Part returns a range of rows as a window of its own, on the same values.
