@@ -1,14 +1,6 @@
-"""Turns the public sensor logs into the pairs of tables that fill.py and faults.py read.
+"""Reads the public sensor logs as they are published. docs/benchmarks.md lists the files."""
 
-Usage: python bench/data.py DATA LOGS
-
-DATA holds the files as published; docs/benchmarks.md lists them. LOGS receives
-NAME.train.csv, the last 12,000 rows or fewer of a log's first 70%, and
-NAME.test.csv, its last 30%. Logs that DATA lacks are skipped.
-"""
-
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -51,21 +43,14 @@ READERS: dict[str, tuple[Callable[[Path], pd.DataFrame], str | None]] = {
 }
 
 
-def main(data: Path, logs: Path) -> None:
-    logs.mkdir(parents=True, exist_ok=True)
+def logs(data: Path) -> Iterator[tuple[str, pd.DataFrame, pd.DataFrame]]:
+    """Yield the name of each log that is there, at most 12,000 rows from the end of its first 70%, and the rest."""
     for name, (read, step) in READERS.items():
         if not (data / name).is_dir():
             continue
-        log = read(data / name)
+        log = read(data / name).astype(float)
         rows = len(log)
         labels = pd.date_range("2020-01-01", periods=rows, freq=step) if step else [f"r{i}" for i in range(rows)]
         log.index = pd.Index(labels, name="time" if step else "id")
         first_test = rows * 7 // 10
-        log.iloc[max(0, first_test - 12000) : first_test].to_csv(logs / f"{name}.train.csv")
-        log.iloc[first_test:].to_csv(logs / f"{name}.test.csv")
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+        yield name, log.iloc[max(0, first_test - 12000) : first_test], log.iloc[first_test:]

@@ -1,24 +1,14 @@
-"""Score `noether check` and `fill --causal` beside a PCA monitor and the last value.
+"""Score `noether check` and `fill --causal` beside a PCA monitor and the last value."""
 
-Usage: python bench/faults.py NOETHER LOGS [--skab FOLDER] [--tep FOLDER]
-
-NOETHER is the built command. LOGS is a folder of pairs NAME.train.csv and
-NAME.test.csv, each with a time column first and healthy readings after it.
---skab takes the SKAB repository's data folder, and --tep a folder with the
-Tennessee Eastman files d00.dat and d00_te.dat to d21_te.dat.
-"""
-
-import argparse
-import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+import common
+from common import Array, Bench
+from data import logs
+
 Episode = tuple[int, str]  # first row and sensor
 
 KINDS = ("bias", "drift", "stuck", "noise", "spikes")
@@ -30,18 +20,15 @@ EPISODES = 100
 class Noether:
     """A model, learned and used through the command."""
 
-    def __init__(self, command: str, folder: Path, train: pd.DataFrame) -> None:
-        self.command, self.folder = command, folder
-        train.to_csv(folder / "in.csv")
-        self.call("learn", "in.csv", "-o", "model.npz")
-
-    def call(self, *args: str) -> None:
-        subprocess.run([self.command, *args], cwd=self.folder, check=True, capture_output=True)
+    def __init__(self, bench: Bench, train: pd.DataFrame) -> None:
+        self.bench = bench
+        train.to_csv("in.csv")
+        bench.run("learn", "in.csv", "-o", "model.npz")
 
     def run(self, log: pd.DataFrame, *args: str) -> pd.DataFrame:
-        log.to_csv(self.folder / "in.csv")
-        self.call(*args, "-m", "model.npz", "in.csv", "-o", "out.csv")
-        return pd.read_csv(self.folder / "out.csv", index_col=0)
+        log.to_csv("in.csv")
+        self.bench.run(*args, "-m", "model.npz", "in.csv", "-o", "out.csv")
+        return pd.read_csv("out.csv", index_col=0)
 
 
 def pca_scores(train: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
@@ -110,25 +97,35 @@ def score_log(model: Noether, train: pd.DataFrame, test: pd.DataFrame) -> dict[s
     }
 
 
-def score_skab(command: str, folder: Path, data: Path) -> None:
+def injected(bench: Bench) -> None:
+    ordered = (log for log in logs(bench.data) if log[1].index.name == "time")
+    table = pd.DataFrame({name: score_log(Noether(bench, train), train, test) for name, train, test in ordered}).T
+    table.loc["mean"] = table.mean()
+    print(table.round(3).to_string())
+
+
+def skab(bench: Bench) -> None:
+    data = bench.data / "skab"
     counts = np.zeros((2, 2))  # by label and alarm
     for path in sorted(path for part in ("valve1", "valve2", "other") for path in (data / part).glob("*.csv")):
         log = pd.read_csv(path, sep=";", index_col=0).drop(columns="changepoint")
         labels = log.pop("anomaly").to_numpy(int)
-        alarms = Noether(command, folder, log[:400]).run(log[400:], "check").alarm.to_numpy()
+        alarms = Noether(bench, log[:400]).run(log[400:], "check").alarm.to_numpy()
         np.add.at(counts, (labels[400:], alarms), 1)
     f1 = 2 * counts[1, 1] / (counts[1].sum() + counts[:, 1].sum())
     print(f"SKAB: F1 {f1:.3f}, false alarms {counts[0, 1] / counts[0].sum():.3f}")
 
 
-def score_tep(command: str, folder: Path, data: Path) -> None:
+def tep(bench: Bench) -> None:
+    data = bench.data / "tep"
+
     def table(values: Array) -> pd.DataFrame:
         times = pd.date_range("2000-01-01", periods=len(values), freq="3min", name="time")
         return pd.DataFrame(values, index=times).add_prefix("x")
 
     train = table(np.loadtxt(data / "d00.dat").T)
     runs = [table(np.loadtxt(data / f"d{fault:02}_te.dat")) for fault in range(22)]
-    model = Noether(command, folder, train)
+    model = Noether(bench, train)
     for name, results in (
         ("Noether", [model.run(run, "check") for run in runs]),
         ("PCA", [pca_scores(train, run) for run in runs]),
@@ -137,27 +134,5 @@ def score_tep(command: str, folder: Path, data: Path) -> None:
         print(f"Tennessee Eastman, {name}: {rate:.3f} detected at 1% false alarms")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("noether", "logs", "--skab", "--tep"):
-        parser.add_argument(name, type=Path)
-    args = parser.parse_args()
-    command, scores = str(args.noether.resolve()), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        for path in sorted(args.logs.glob("*.train.csv")):
-            name = path.name.removesuffix(".train.csv")
-            train, test = (
-                pd.read_csv(args.logs / f"{name}.{part}.csv", index_col=0).astype(float) for part in ("train", "test")
-            )
-            scores[name] = score_log(Noether(command, Path(scratch), train), train, test)
-        table = pd.DataFrame(scores).T
-        table.loc["mean"] = table.mean()
-        print(table.round(3).to_string())
-        if args.skab:
-            score_skab(command, Path(scratch), args.skab)
-        if args.tep:
-            score_tep(command, Path(scratch), args.tep)
-
-
 if __name__ == "__main__":
-    main()
+    common.main(__doc__, common.named(injected, skab, tep))

@@ -1,32 +1,28 @@
 """Scores and times `noether fill` beside pandas, scikit-learn and LightGBM.
 
-Usage: python bench/fill.py NOETHER LOGS
-
-LOGS is the folder that data.py makes. Each method learns from a log's training
-part and fills its test part. An error is the RMSE over the hidden values, in
-training standard deviations. A time covers learning and one fill: Noether's
-from file to file, and a peer's in memory.
+Each method learns from a public log's training part and fills its test part.
+An error is the RMSE over the hidden values, in training standard deviations.
+A time covers learning and one fill: Noether's from file to file, and a peer's in memory.
 """
 
-import io
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMRegressor
 from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.linear_model import Ridge
 
-Array = NDArray[np.float64]
+import common
+from common import Array, Bench
+from data import logs
+
 Mask = NDArray[np.bool_]
 RUN = 24
 
@@ -60,31 +56,24 @@ PEERS: dict[str, Callable[[Array], Callable[[Array], Array]]] = {
 }
 
 
-def rmse(errors: Array) -> float:
-    return float(np.sqrt(np.nanmean(errors**2)))
+def rmse(misses: Array) -> float:
+    return float(np.sqrt(np.nanmean(misses**2)))
 
 
-def score(noether: str, train_path: Path, scratch: Path) -> dict[tuple[str, str], float]:
-    train, test = (pd.read_csv(str(train_path).replace(".train.", part), index_col=0) for part in (".train.", ".test."))
-    model, holed_path = scratch / "model.npz", scratch / "holed.csv"
-
+def score(bench: Bench, train: pd.DataFrame, test: pd.DataFrame) -> dict[tuple[str, str], float]:
     def standard(table: pd.DataFrame) -> Array:
         return np.asarray((table - train.mean()) / train.std(), dtype=float)
 
-    def call(*args: str | Path) -> tuple[bytes, float]:
-        start = time.perf_counter()
-        output = subprocess.run([noether, *args], check=True, capture_output=True).stdout
-        return output, time.perf_counter() - start
-
     def ours(hidden: Mask) -> tuple[float, float]:
-        test.mask(hidden).to_csv(holed_path)
-        output, seconds = call("fill", "-m", model, holed_path)
-        return rmse((standard(pd.read_csv(io.BytesIO(output), index_col=0)) - truth)[hidden]), seconds
+        test.mask(hidden).to_csv("holed.csv")
+        seconds = bench.run("fill", "-m", "model.npz", "holed.csv", "-o", "whole.csv").seconds
+        return rmse((standard(pd.read_csv("whole.csv", index_col=0)) - truth)[hidden]), seconds
 
     known, truth, rng = standard(train), standard(test), np.random.default_rng(0)
     masks = {"scattered": scattered(truth.shape, rng), "runs": runs(truth.shape, rng)}
     found: dict[tuple[str, str], float] = {}
-    learning = call("learn", train_path, "-o", model)[1]
+    train.to_csv("train.csv")
+    learning = bench.run("learn", "train.csv", "-o", "model.npz").seconds
     for task, hidden in masks.items():
         found[task, "Noether"], seconds = ours(hidden)
         found.setdefault(("seconds", "Noether"), learning + seconds)
@@ -102,20 +91,51 @@ def score(noether: str, train_path: Path, scratch: Path) -> dict[tuple[str, str]
         for name, regressor in (("ridge", Ridge()), ("LightGBM", LGBMRegressor(verbose=-1))):
             regressor.fit(np.nan_to_num(known[read][:, others]), known[read, j])
             dead[name].append(rmse(regressor.predict(np.nan_to_num(truth[:, others])) - truth[:, j]))
-    return found | {("dead", name): float(np.mean(errors)) for name, errors in dead.items()}
+    return found | {("dead", name): float(np.mean(misses)) for name, misses in dead.items()}
 
 
-def main(noether: str, logs: Path) -> None:
+def errors(bench: Bench) -> None:
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as scratch:
-        paths = sorted(logs.glob("*.train.csv"))
-        table = pd.DataFrame({path.name.split(".")[0]: score(noether, path, Path(scratch)) for path in paths})
+    table = pd.DataFrame({name: score(bench, train, test) for name, train, test in logs(bench.data)})
     table["geometric mean"] = np.exp(np.log(table).mean(axis=1))
     for task in ("scattered", "runs", "dead", "seconds"):
         print(f"\n{task}\n{table.loc[task].T.round(3).to_string()}")
 
 
+def intervals(bench: Bench) -> None:
+    """Print the share of the hidden values that lie within their 90% intervals."""
+    covered: dict[str, dict[str, float]] = {}
+    for name, train, test in logs(bench.data):
+        train.to_csv("train.csv")
+        bench.run("learn", "train.csv", "-o", "model.npz")
+        covered[name], truth = {}, test.to_numpy()
+        for hide in (scattered, runs):
+            hidden = hide(test.shape, np.random.default_rng(0)) & np.isfinite(truth)
+            test.mask(hidden).to_csv("holed.csv")
+            bench.run("fill", "-m", "model.npz", "holed.csv", "--intervals", "-o", "whole.csv")
+            low, high = (pd.read_csv("whole.csv")[test.columns + end].to_numpy() for end in ("_lo", "_hi"))
+            covered[name][hide.__name__] = np.mean(((low <= truth) & (truth <= high))[hidden])
+    print(pd.DataFrame(covered).round(3).to_string())
+
+
+def denoise(bench: Bench) -> None:
+    """Add noise of 0.2 standard deviations, and print the share left. The peers are tuned with the answer in hand."""
+    left: dict[str, dict[str, float]] = {}
+    for name, train, _ in logs(bench.data):
+        truth = ((train - train.mean()) / train.std()).interpolate(limit_direction="both")
+        noisy = truth + np.random.default_rng(0).normal(0, 0.2, truth.shape)
+        noisy.round(4).to_csv("noisy.csv")
+        bench.run("denoise", "noisy.csv", "-o", "clean.csv")
+        x = noisy.to_numpy()
+        axes = np.linalg.svd(x, full_matrices=False)[2]
+        tries = {
+            "Noether": [pd.read_csv("clean.csv", index_col=0).to_numpy()],
+            "Gaussian smoothing": [gaussian_filter1d(x, width, axis=0) for width in np.geomspace(0.1, 30, 30)],
+            "PCA": [x @ axes[:rank].T @ axes[:rank] for rank in range(1, len(axes) + 1)],
+        }
+        left[name] = {method: min(rmse(y - truth.to_numpy()) for y in ys) / 0.2 for method, ys in tries.items()}
+    print(pd.DataFrame(left).round(2).to_string())
+
+
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    main(sys.argv[1], Path(sys.argv[2]))
+    common.main(__doc__, common.named(errors, intervals, denoise))

@@ -1,30 +1,19 @@
-"""Score and time `noether scene` beside OpenCV, the textbook formula and plain blurring.
+"""Score and time `noether scene` beside OpenCV, the textbook formula and plain blurring."""
 
-Usage: python bench/scene.py NOETHER DATA [infer] [flow] [denoise] [camera] [speed]
-
-DATA holds video/box.mp4 and video/cup.mp4 (OpenCV's samples) to learn from,
-video/realshort.mp4 (imageio's) to test on, and middlebury/NAME/ with
-frame10.png, frame11.png and flow10.flo.
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+import common
+from common import Bench
+
 Array = NDArray[np.float32]
 Cues = dict[str, Array]
 Flow = Callable[[Array, Array], Array]
 
-PROGRAM, DATA = (Path(argument).resolve() for argument in sys.argv[1:3])
 INNER = np.s_[:, 8:-8, 8:-8]
 PEERS: dict[str, Flow] = {
     "Farneback": lambda a, b: cv2.calcOpticalFlowFarneback(a, b, None, 0.5, 5, 15, 3, 5, 1.2, 0),
@@ -33,13 +22,14 @@ PEERS: dict[str, Flow] = {
 }
 
 
-def scene(*arguments: str | Path) -> None:
-    subprocess.run([PROGRAM, "scene", *arguments], check=True, stderr=subprocess.DEVNULL)
+def learn(bench: Bench) -> None:
+    videos = (bench.data / f"video/{name}.mp4" for name in ("box", "cup"))
+    bench.run("scene", "learn", *videos, "--size", "200", "-o", "model.npz")
 
 
-def frames(name: str, most: int) -> Array:
+def frames(bench: Bench, name: str, most: int) -> Array:
     """Return the central square of a video, grey, at 200 x 200."""
-    video = cv2.VideoCapture(str(DATA / f"video/{name}.mp4"))
+    video = cv2.VideoCapture(str(bench.data / f"video/{name}.mp4"))
     out: list[Array] = []
     while len(out) < most and (read := video.read())[0]:
         grey = cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY)
@@ -49,15 +39,15 @@ def frames(name: str, most: int) -> Array:
     return np.array(out)
 
 
-def measure(clip: Array) -> Cues:
+def measure(bench: Bench, clip: Array) -> Cues:
     np.save("clip.npy", clip)
-    scene("cues", "clip.npy", "-o", "cues.npz")
+    bench.run("scene", "cues", "clip.npy", "-o", "cues.npz")
     return dict(np.load("cues.npz"))
 
 
-def run(command: str, cues: Cues, *flags: str) -> Cues:
+def run(bench: Bench, command: str, cues: Cues, *flags: str) -> Cues:
     np.savez("given.npz", allow_pickle=False, **cues)
-    scene(command, "-m", "model.npz", "given.npz", *flags, "-o", "out.npz")
+    bench.run("scene", command, "-m", "model.npz", "given.npz", *flags, "-o", "out.npz")
     return dict(np.load("out.npz"))
 
 
@@ -74,11 +64,12 @@ def along(vectors: Array, direction: Array) -> Array:
     return direction * (vectors * direction).sum(-1, keepdims=True) / length
 
 
-def infer() -> None:
-    true = measure(frames("realshort", 99))
+def infer(bench: Bench) -> None:
+    learn(bench)
+    true = measure(bench, frames(bench, "realshort", 99))
 
     def cue(wanted: str, given: str, *flags: str) -> Array:
-        return run("infer", {name: true[name] for name in given}, "--cue", wanted, *flags)[wanted]
+        return run(bench, "infer", {name: true[name] for name in given}, "--cue", wanted, *flags)[wanted]
 
     formula = -(true["F"] * true["G"]).sum(-1)
     print(f"V from G and F: R2 {r2(cue('V', 'GF'), true['V']):.3f}; the formula {r2(formula, true['V']):.3f}")
@@ -93,13 +84,14 @@ def infer() -> None:
     print(f"I from G: {10 * np.log10(255**2 / (cue('I', 'G') - true['I']).var(axis=(1, 2)).mean()):.1f} dB")
 
 
-def flow() -> None:
-    for folder in sorted((DATA / "middlebury").iterdir()):
+def flow(bench: Bench) -> None:
+    learn(bench)
+    for folder in sorted((bench.data / "middlebury").iterdir()):
         paths = [folder / "frame10.png", folder / "frame11.png"]
         a, b = (cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths)
         truth = cv2.readOpticalFlow(str(folder / "flow10.flo"))
-        scene("flow", "-m", "model.npz", *paths, "-o", "flow.npy")
-        flows = {"scene flow": np.load("flow.npy"), "scene cues": measure(np.stack([a, b]))["F"][0]}
+        bench.run("scene", "flow", "-m", "model.npz", *paths, "-o", "flow.npy")
+        flows = {"scene flow": np.load("flow.npy"), "scene cues": measure(bench, np.stack([a, b]))["F"][0]}
         flows |= {name: peer(a, b) for name, peer in PEERS.items()}
         known = np.abs(truth).max(2) < 1e8
         errors = (f"{name} {np.linalg.norm(f - truth, axis=2)[known].mean():.3f}" for name, f in flows.items())
@@ -120,41 +112,35 @@ def with_noise(values: Array, level: float, rng: np.random.Generator) -> Array:
     return values + level * rng.standard_normal(values.shape, np.float32)
 
 
-def denoise() -> None:
-    true, rng = measure(frames("realshort", 13)), np.random.default_rng(0)
+def denoise(bench: Bench) -> None:
+    learn(bench)
+    true, rng = measure(bench, frames(bench, "realshort", 13)), np.random.default_rng(0)
     cases: list[dict[str, float]] = [{"V": 5}, {"I": 10, "G": 1}, {"F": 0.5}, {"I": 10, "V": 5, "G": 2.5, "F": 0.5}]
     for levels in cases:
         noisy = true | {name: with_noise(true[name], level, rng) for name, level in levels.items()}
-        clean = run("denoise", noisy)
+        clean = run(bench, "denoise", noisy)
         for name in levels:
-            alone = run("denoise", {name: noisy[name]})[name]
+            alone = run(bench, "denoise", {name: noisy[name]})[name]
             ours, own = (gain(c, noisy[name], true[name]) for c in (clean[name], alone))
             blur = best_blur(noisy[name], true[name])
             print(f"noise {levels}: {name} gains {ours:.1f} dB; without the other cues {own:.1f}; best blur {blur:.1f}")
 
 
-def camera() -> None:
+def camera(bench: Bench) -> None:
+    learn(bench)
     for name in ("realshort", "box", "cup"):
-        true = frames(name, 30).astype(np.float32)
+        true = frames(bench, name, 30).astype(np.float32)
         for level in (5, 10, 25):
             noisy = with_noise(true, level, np.random.default_rng(0))
             np.save("noisy.npy", noisy)
-            scene("denoise", "-m", "model.npz", "noisy.npy", "-o", "clean.npy")
+            bench.run("scene", "denoise", "-m", "model.npz", "noisy.npy", "-o", "clean.npy")
             ours, blur = gain(np.load("clean.npy"), noisy, true), best_blur(noisy, true)
             print(f"{name}, camera noise {level}: gains {ours:.1f} dB; best blur {blur:.1f}")
 
 
-def seconds(job: Callable[[], None]) -> float:
-    times = []
-    for _ in range(3):
-        Path("timed.npz").unlink(missing_ok=True)
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return float(np.median(times))
+def speed(bench: Bench) -> None:
+    learn(bench)
 
-
-def speed() -> None:
     def opencv(peer: Flow) -> None:
         clip = np.load("clip.npy")
         smooth = np.array([cv2.GaussianBlur(f, (9, 9), 1.41) for f in clip.astype(np.float32)])
@@ -163,30 +149,22 @@ def speed() -> None:
         flows = [peer(a, b) for a, b in zip(clip, clip[1:], strict=False)]
         np.savez("timed.npz", I=mean, V=np.diff(smooth, axis=0), G=gradients, F=flows)
 
-    np.save("clip.npy", frames("box", 401))
-    jobs = {"scene cues": partial(scene, "cues", "clip.npy", "-o", "timed.npz")}
-    for name, job in (jobs | {name: partial(opencv, peer) for name, peer in PEERS.items()}).items():
-        print(f"all four cues, file to file, {name}: {400 / seconds(job):.0f} frames a second")
+    np.save("clip.npy", frames(bench, "box", 401))
+    times = {"scene cues": bench.best("scene", "cues", "clip.npy", "-o", "timed.npz").seconds}
+    times |= {name: common.best_seconds(partial(opencv, peer)) for name, peer in PEERS.items()}
+    for name, seconds in times.items():
+        print(f"all four cues, file to file, {name}: {400 / seconds:.0f} frames a second")
 
     def flows(peer: Flow) -> None:
         clip = np.load("clip.npy")
         np.savez("timed.npz", F=[peer(a, b) for a, b in zip(clip, clip[1:], strict=False)])
 
     learned = ["infer", "-m", "model.npz", "clip.npy", "--cue", "F", "--from", "frames", "-o", "timed.npz"]
-    jobs = {"scene infer": partial(scene, *learned)}
-    for name, job in (jobs | {name: partial(flows, peer) for name, peer in PEERS.items()}).items():
-        print(f"flow alone, file to file, {name}: {400 / seconds(job):.0f} frames a second")
-
-
-def main() -> None:
-    parts = {part.__name__: part for part in (infer, flow, denoise, camera, speed)}
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        scene("learn", DATA / "video/box.mp4", DATA / "video/cup.mp4", "--size", "200", "-o", "model.npz")
-        for name in sys.argv[3:] or parts:
-            parts[name]()
-        os.chdir(DATA)
+    times = {"scene infer": bench.best("scene", *learned).seconds}
+    times |= {name: common.best_seconds(partial(flows, peer)) for name, peer in PEERS.items()}
+    for name, seconds in times.items():
+        print(f"flow alone, file to file, {name}: {400 / seconds:.0f} frames a second")
 
 
 if __name__ == "__main__":
-    main()
+    common.main(__doc__, common.named(infer, flow, denoise, camera, speed))

@@ -1,46 +1,31 @@
-"""Score and time `noether transport` on USPS digits and random operators.
-
-Usage: python bench/transport.py NOETHER DATA [transfer] [oneshot] [speed]
-
-DATA holds usps/zip.train.gz and usps/zip.test.gz, with a label and 256 values
-a line. Needs SciPy, and PyTorch for the speed.
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable
-from pathlib import Path
+"""Score and time `noether transport` on USPS digits and random operators."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, ndimage
 
-Array = NDArray[np.float64]
+import common
+from common import Array, Bench, seconds
+from simulated import few_at_a_time
 
-PROGRAM, DATA = (Path(argument).resolve() for argument in sys.argv[1:3])
 
-
-def transport(*arguments: str | Array) -> None:
+def transport(bench: Bench, *arguments: str | Array) -> None:
     """Run a command, passing each array as a file."""
     words = []
     for i, argument in enumerate(arguments):
         if isinstance(argument, np.ndarray):
             np.save(f"argument{i}.npy", argument)
         words.append(argument if isinstance(argument, str) else f"argument{i}.npy")
-    subprocess.run([PROGRAM, "transport", *words], check=True, stderr=subprocess.DEVNULL)
+    bench.run("transport", *words)
 
 
-def result(command: str, *arguments: str | Array) -> Array:
-    transport(command, "-m", "model.npz", *arguments, "-o", "result.npy")
+def result(bench: Bench, command: str, *arguments: str | Array) -> Array:
+    transport(bench, command, "-m", "model.npz", *arguments, "-o", "result.npy")
     return np.load("result.npy")
 
 
-def digits(part: str) -> tuple[Array, Array]:
+def digits(bench: Bench, part: str) -> tuple[Array, Array]:
     """Return the images, from 0 to 1 and padded to 24 x 24, and their labels."""
-    table = np.loadtxt(DATA / f"usps/zip.{part}.gz")
+    table = np.loadtxt(bench.data / f"usps/zip.{part}.gz")
     return np.pad(table[:, 1:].reshape(-1, 16, 16) / 2 + 0.5, [(0, 0), (4, 4), (4, 4)]), table[:, 0]
 
 
@@ -61,16 +46,16 @@ def turn(images: Array, degrees: float | Array, order: int = 3) -> Array:
     return move(images, motions, order)
 
 
-def eights() -> Array:
+def eights(bench: Bench) -> Array:
     """Return 1,000 eights: all that there are, and most of them again slightly turned."""
-    images, labels = digits("train")
+    images, labels = digits(bench, "train")
     return np.concatenate([images[labels == 8], turn(images[labels == 8], 2.5)])[:1000]
 
 
-def transfer() -> None:
-    rng, before = np.random.default_rng(0), eights()
+def transfer(bench: Bench) -> None:
+    rng, before = np.random.default_rng(0), eights(bench)
     after = turn(before, 2.5)
-    images, labels = digits("test")
+    images, labels = digits(bench, "test")
     others = images[labels != 8][:200]
 
     def noisy(clean: Array, size: float) -> Array:
@@ -87,44 +72,35 @@ def transfer() -> None:
     }
     print("correlation with the truth at 15, 45, 90 and 180 degrees")
     for name, arguments in cases.items():
-        transport("learn", *arguments, "-o", "model.npz")
+        transport(bench, "learn", *arguments, "-o", "model.npz")
         shape = (-1, 576) if "flattened" in name else (-1, 24, 24)
-        fifteen = np.median(result("infer", before[:100].reshape(shape), turn(before[:100], 15).reshape(shape)), axis=0)
+        fifteen = np.median(
+            result(bench, "infer", before[:100].reshape(shape), turn(before[:100], 15).reshape(shape)), axis=0
+        )
         scores = []
         for degrees in (15, 45, 90, 180):
-            got = result("apply", others.reshape(shape), "--by", fifteen[None] * degrees / 15)
+            got = result(bench, "apply", others.reshape(shape), "--by", fifteen[None] * degrees / 15)
             pairs = zip(got, turn(others, degrees), strict=True)
             scores.append(np.mean([np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs]))
         print(f"  {name:28}", *(f"{score:.3f}" for score in scores))
 
 
-def few_at_a_time(rng: np.random.Generator, pairs: int, operators: int, active: int) -> Array:
-    chosen = rng.permuted(np.tile(np.arange(operators) < active, (pairs, 1)), axis=1)
-    return rng.uniform(-1, 1, chosen.shape) * chosen
-
-
-def oneshot() -> None:
+def oneshot(bench: Bench) -> None:
     rng = np.random.default_rng(0)
-    (train, train_labels), (test, labels) = digits("train"), digits("test")
+    (train, train_labels), (test, labels) = digits(bench, "train"), digits(bench, "test")
     motions = few_at_a_time(rng, 2000, 5, 2) * [0.1, 0.7, 0.7, 0.1, 0.1]
-    transport("learn", train[:2000], move(train[:2000], motions), "-o", "model.npz")
+    transport(bench, "learn", train[:2000], move(train[:2000], motions), "-o", "model.npz")
     print("one example a digit: accuracy of Noether and of the Euclidean distance")
     for limit in (0, 180):
         queries, scores = turn(test, rng.uniform(-limit, limit, len(test))), []
         for _ in range(20):
             examples = np.array([rng.choice(train[train_labels == digit]) for digit in range(10)])
             flags = ("--examples", examples, "--labels", np.arange(10.0), "-o", "named.csv")
-            transport("classify", "-m", "model.npz", queries, *flags)
+            transport(bench, "classify", "-m", "model.npz", queries, *flags)
             plain = np.argmin([((queries - example) ** 2).sum((1, 2)) for example in examples], axis=0)
             named = np.loadtxt("named.csv", delimiter=",", skiprows=1, usecols=0)
             scores.append([np.mean(named == labels), np.mean(plain == labels)])
         print(f"  turned up to {limit:3} degrees", np.mean(scores, axis=0).round(3))
-
-
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
 
 
 def autograd(psi: Array, before: Array, after: Array) -> None:
@@ -147,32 +123,28 @@ def autograd(psi: Array, before: Array, after: Array) -> None:
             return
 
 
-def race(name: str, before: Array, after: Array, batch: int, strength: float) -> None:
+def race(bench: Bench, name: str, before: Array, after: Array, batch: int, strength: float) -> None:
     """Strength is the length of Psi x at which the peer's step size works well."""
-    transport("learn", before, after, "-o", "model.npz")
+    transport(bench, "learn", before, after, "-o", "model.npz")
     np.save("before.npy", before)
     np.save("after.npy", after)
-    ours = min(seconds(lambda: result("infer", "before.npy", "after.npy")) for _ in range(5)) / len(before)
-    psi, x0, x1 = result("export"), before[:batch].reshape(batch, -1), after[:batch].reshape(batch, -1)
+    ours = bench.best(*"transport infer -m model.npz before.npy after.npy -o c.npy".split()).seconds / len(before)
+    psi, x0, x1 = result(bench, "export"), before[:batch].reshape(batch, -1), after[:batch].reshape(batch, -1)
     psi *= strength / np.linalg.norm(psi @ x0.T, axis=1).mean(axis=1)[:, None, None]
     autograd(psi[:1, :2, :2], x0[:, :2], x0[:, :2])  # loads PyTorch
     theirs = seconds(lambda: autograd(psi, x0, x1)) / batch
     print(f"  {name:24} {ours * 1e6:.1f} us, PyTorch {theirs * 1e3:.0f} ms, ratio {theirs / ours:,.0f}")
 
 
-def speed() -> None:
+def speed(bench: Bench) -> None:
     print("inference, for one pair")
-    rng, upright = np.random.default_rng(0), eights()
+    rng, upright = np.random.default_rng(0), eights(bench)
     before, after = (np.tile(images[:, 4:20, 4:20], (10, 1, 1)) for images in (upright, turn(upright, 2.5)))
-    race("16 x 16 images", before, after, 1, 3)
+    race(bench, "16 x 16 images", before, after, 1, 3)
     psi, x = rng.normal(0, 1 / 32, (16, 32, 32)), rng.normal(size=(4000, 32))
     y = np.einsum("pij,pj->pi", linalg.expm(np.tensordot(1.5 * few_at_a_time(rng, 4000, 16, 3), psi, 1)), x)
-    race("32 values, 16 operators", x, y + rng.normal(0, 0.01, x.shape), 50, 1)
+    race(bench, "32 values, 16 operators", x, y + rng.normal(0, 0.01, x.shape), 50, 1)
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (transfer, oneshot, speed)}
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for chosen in sys.argv[3:] or jobs:
-            jobs[chosen]()
+    common.main(__doc__, common.named(transfer, oneshot, speed))

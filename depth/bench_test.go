@@ -1,11 +1,14 @@
 package depth_test
 
 import (
+	"bytes"
+	"io"
 	"slices"
 	"testing"
 
 	"github.com/noether/noether/depth"
 	"github.com/noether/noether/depth/stimulus"
+	"github.com/noether/noether/internal/benchmark"
 )
 
 // Each round of these benchmarks has its own seed, and they report accuracy too.
@@ -80,4 +83,18 @@ func BenchmarkMentalRotation(b *testing.B) {
 	}
 	b.ReportMetric(right, "right")
 	b.ReportMetric(r2, "R²")
+}
+
+func BenchmarkCalls(b *testing.B) {
+	model := depth.Default()
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		b.Fatal(err)
+	}
+	benchmark.Run(b, benchmark.Calls{
+		"Save":              func() error { return model.Save(io.Discard) },
+		"Read":              func() error { return benchmark.Err(depth.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))) },
+		"stimulus.Clips":    func() error { stimulus.Clips(stimulus.ClipsConfig{}); return nil },
+		"stimulus.Cylinder": func() error { stimulus.Cylinder(stimulus.CylinderConfig{}); return nil },
+	})
 }

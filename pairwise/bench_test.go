@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/noether/noether/internal/benchmark"
 	"github.com/noether/noether/pairwise"
 )
 
@@ -49,4 +50,19 @@ func BenchmarkTable(b *testing.B) {
 			})
 		})
 	}
+}
+
+// BenchmarkCalls times the other calls on five sensors.
+func BenchmarkCalls(b *testing.B) {
+	rng := random(1)
+	data := withNoise(rng, sample(rng, 5000, families(5)), 0.05)
+	m := learn(b, data, nil)
+	w, row, estimates := m.NewWorkspace(), make([]float64, 5), make([]pairwise.Estimate, 5)
+	next := func() []float64 { copy(row, data.RawRowView(rng.IntN(5000))); return row }
+	benchmark.Run(b, benchmark.Calls{
+		"Denoise": func() error { w.Denoise(next()); return nil },
+		"Expect":  func() error { w.Expect(estimates, next()); return nil },
+		"Infer":   func() error { next()[0] = nan; w.Infer(estimates, row); return nil },
+		"Resume":  func() error { return benchmark.Err(m.Resume(pairwise.Config{}).Fit(b.Context(), data)) },
+	})
 }

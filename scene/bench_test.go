@@ -1,9 +1,14 @@
 package scene_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/noether/noether/internal/benchmark"
 	"github.com/noether/noether/scene"
 )
 
@@ -46,4 +51,24 @@ func BenchmarkLearn(b *testing.B) {
 		_, err := scene.Learn(b.Context(), []scene.Stream{cues}, scene.Config{})
 		must(b, err)
 	}
+}
+
+// BenchmarkCalls times the other calls on frames of 200 x 200.
+func BenchmarkCalls(b *testing.B) {
+	model, frames := trained(b), wander(200, 200, 8, 1.5, 3)
+	cues, path := measured(b, frames), filepath.Join(b.TempDir(), "model.npz")
+	var file bytes.Buffer
+	must(b, model.Save(&file))
+	must(b, os.WriteFile(path, file.Bytes(), 0o600))
+	benchmark.Run(b, benchmark.Calls{
+		"Measure":       func() error { return benchmark.Err(scene.Measure(frames[0], frames[1])) },
+		"Flow":          func() error { return benchmark.Err(model.Flow(frames[0], frames[1])) },
+		"EstimateNoise": func() error { return benchmark.Err(scene.EstimateNoise(cues[0])) },
+		"DenoiseClip":   func() error { return benchmark.Err(collect(model.DenoiseClip(b.Context(), scene.Of(frames...), 5))) },
+		"Sample":        func() error { return benchmark.Err(scene.Sample(b.Context(), scene.Of(cues...))) },
+		"Strain":        func() error { new(scene.Strain).Add(model, cues[0]); return nil },
+		"Structure":     func() error { model.Structure(); return nil },
+		"Save":          func() error { return model.Save(io.Discard) },
+		"Load":          func() error { return benchmark.Err(scene.Load(path)) },
+	})
 }

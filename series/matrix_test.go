@@ -56,3 +56,16 @@ func TestScanStops(t *testing.T) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
 }
+
+func BenchmarkMatrix(b *testing.B) {
+	values := make([]float64, 200_000)
+	for b.Loop() {
+		m, err := series.NewMatrix([]string{"flow", "head"}, values)
+		if err == nil {
+			err = m.Scan(b.Context(), func(series.Block) error { return nil })
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/benchmark"
 	"github.com/noether/noether/som"
 )
 
@@ -160,4 +161,16 @@ func BenchmarkLearn(b *testing.B) {
 	for b.Loop() {
 		som.Learn(values, 12)
 	}
+}
+
+func BenchmarkCalls(b *testing.B) {
+	values := draw(1000, cube)
+	p, online, activity := som.Learn(values, 100), som.NewMap(values, 100), make([]float64, 100)
+	p.Encode(activity, 0.3)
+	benchmark.Run(b, benchmark.Calls{
+		"Map.Learn": func() error { online.Learn(values); return nil },
+		"Respond":   func() error { p.Respond(0.3); return nil },
+		"Encode":    func() error { p.Encode(activity, 0.3); return nil },
+		"Decode":    func() error { p.Decode(activity); return nil },
+	})
 }

@@ -1,6 +1,8 @@
 package transport_test
 
 import (
+	"bytes"
+	"io"
 	"math"
 	"slices"
 	"testing"
@@ -8,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/noether/noether/internal/benchmark"
 	"github.com/noether/noether/transport"
 )
 
@@ -66,6 +69,29 @@ func BenchmarkApply(b *testing.B) {
 		for b.Loop() {
 			must(model.Apply(b.Context(), before, c))
 		}
+	})
+}
+
+// BenchmarkCalls times the other calls on 1,000 images of 24 x 24.
+func BenchmarkCalls(b *testing.B) {
+	before, after := turnedPictures(small, 1000)
+	ctx, model := b.Context(), learn(b, before, after, transport.Config{})
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		b.Fatal(err)
+	}
+	matrices := must(model.Matrices())
+	benchmark.Run(b, benchmark.Calls{
+		"Path":         func() error { return benchmark.Err(model.Path(ctx, before, row(step), 4)) },
+		"Sample":       func() error { return benchmark.Err(model.Sample(ctx, before, 4, 1, 1)) },
+		"Classify":     func() error { return benchmark.Err(model.Classify(ctx, before.Slice(0, 10), after)) },
+		"Nearest":      func() error { return benchmark.Err(transport.Nearest(ctx, before, nil)) },
+		"Sequence":     func() error { return benchmark.Err(transport.Sequence(before, 1)) },
+		"Matrices":     func() error { return benchmark.Err(model.Matrices()) },
+		"FromMatrices": func() error { return benchmark.Err(transport.FromMatrices(matrices)) },
+		"Trajectory":   func() error { model.Trajectory(0, []float64{5, 5}, 1, 100); return nil },
+		"Save":         func() error { return model.Save(io.Discard) },
+		"Read":         func() error { return benchmark.Err(transport.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))) },
 	})
 }
 
