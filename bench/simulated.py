@@ -81,7 +81,7 @@ def clip(frames: int, side: int) -> Array:
 
 
 def latent_pairs(operators: int) -> tuple[Array, Array]:
-    """Return 250 pairs of 32 values for each operator. Two operators move each pair."""
+    """Return 250 pairs of 32 values for each operator. At most two move each pair."""
     rng, pairs = np.random.default_rng(0), 250 * operators
     psi, before = rng.normal(0, 1 / 32, (operators, 32, 32)), rng.normal(size=(pairs, 32))
     motions = linalg.expm(np.tensordot(few_at_a_time(rng, pairs, operators, 2), psi, 1))

@@ -161,7 +161,7 @@ CASES = {
     "devices": Case("devices of 100 rows", (5, 200, 2000), device_jobs),
     "pairs": Case("pairs of 24 x 24", (20, 1000, 10_000), lambda count: image_jobs(count, 24)),
     "images": Case("pixels, 20 pairs", (32**2, 200**2, 640**2), lambda pixels: image_jobs(20, round(pixels**0.5))),
-    "operators": Case("operators on 32 values", (2, 4, 40), operator_jobs),
+    "operators": Case("operators on 32 values", (1, 2, 20), operator_jobs),
     "frames": Case("frames of 128 x 128", (4, 50, 500), lambda frames: scene_jobs(frames, 128)),
     "video": Case("pixels, 8 frames", (64**2, 320**2, 1024**2), lambda pixels: scene_jobs(8, round(pixels**0.5))),
     "tracks": Case("frames of 100 dots", (10, 100, 1000), lambda frames: track_jobs(frames, 100)),
