@@ -22,10 +22,11 @@ type flow struct {
 	xs, ys      []float64 // pixel coordinates of each pixel's source
 	exponential *lie.Exponential
 	a, e        []float64
+	lattice     swarm
 }
 
 func newFlow(g Grid) *flow {
-	return &flow{g, make([]float64, g.pixels()), make([]float64, g.pixels()), lie.NewExponential(3), make([]float64, 9), make([]float64, 9)}
+	return &flow{g, make([]float64, g.pixels()), make([]float64, g.pixels()), lie.NewExponential(3), make([]float64, 9), make([]float64, 9), swarm{}}
 }
 
 // trace follows f backwards for the time t from every pixel. It reports false
@@ -45,13 +46,28 @@ func (w *flow) trace(f Field, t float64) bool {
 	// than a hundredth of a pixel.
 	cell := max(1, int(min(math.Sqrt(0.03*w.Radius/steep), 16)))
 	cx, cy := w.Centre()
-	for y, lastY := 0, 0; lastY < w.Height-1; y, lastY = min(y+cell, w.Height-1), y {
-		for x, lastX := 0, 0; lastX < w.Width-1; x, lastX = min(x+cell, w.Width-1), x {
-			endX, endY := w.follow(f, (float64(x)-cx)/w.Radius, (float64(y)-cy)/w.Radius, -t, steep)
-			w.xs[y*w.Width+x], w.ys[y*w.Width+x] = cx+w.Radius*endX, cy+w.Radius*endY
-			w.fillBetween(y*w.Width+lastX, x-lastX, 1)
+	across, down := (w.Width+cell-2)/cell+1, (w.Height+cell-2)/cell+1
+	column, row := func(j int) int { return min(j*cell, w.Width-1) }, func(i int) int { return min(i*cell, w.Height-1) }
+	const together = 256 // points, which fit the first-level cache
+	for first, rows := 0, max(1, together/across); first < down; first += rows {
+		points := linalg.Resize(&w.lattice.points, 2, min(rows, down-first)*across)
+		xs, ys := points.Row(0), points.Row(1)
+		for i := first; i < min(first+rows, down); i++ {
+			for j := range across {
+				k := (i-first)*across + j
+				xs[k], ys[k] = (float64(column(j))-cx)/w.Radius, (float64(row(i))-cy)/w.Radius
+			}
 		}
-		w.fillBetween(lastY*w.Width, y-lastY, w.Width)
+		w.lattice.follow(w.Grid, f, -t, steep)
+		for i := first; i < min(first+rows, down); i++ {
+			y, lastY := row(i), row(max(i-1, 0))
+			for j := range across {
+				k, x, lastX := (i-first)*across+j, column(j), column(max(j-1, 0))
+				w.xs[y*w.Width+x], w.ys[y*w.Width+x] = cx+w.Radius*xs[k], cy+w.Radius*ys[k]
+				w.fillBetween(y*w.Width+lastX, x-lastX, 1)
+			}
+			w.fillBetween(lastY*w.Width, y-lastY, w.Width)
+		}
 	}
 	return true
 }
@@ -87,28 +103,6 @@ func (w *flow) traceAffine(f Field, t float64) bool {
 		}
 	}
 	return true
-}
-
-// follow integrates f from (x, y) for the time t by Runge-Kutta steps. Steep
-// is |t| times the field's steepness.
-func (g Grid) follow(f Field, x, y, t, steep float64) (endX, endY float64) {
-	limitX, limitY := float64(g.Width)/2/g.Radius+reach, float64(g.Height)/2/g.Radius+reach
-	at := func(x, y float64) (u, v float64) { return f.At(clamp(x, -limitX, limitX), clamp(y, -limitY, limitY)) }
-	if steep < 0.15 { // second order is exact to a hundredth of a pixel
-		u, v := at(x, y)
-		u, v = at(x+t/2*u, y+t/2*v)
-		return x + t*u, y + t*v
-	}
-	steps := int(2*steep) + 1
-	h := t / float64(steps)
-	for range steps {
-		u1, v1 := at(x, y)
-		u2, v2 := at(x+h/2*u1, y+h/2*v1)
-		u3, v3 := at(x+h/2*u2, y+h/2*v2)
-		u4, v4 := at(x+h*u3, y+h*v3)
-		x, y = x+h/6*(u1+2*u2+2*u3+u4), y+h/6*(v1+2*v2+2*v3+v4)
-	}
-	return x, y
 }
 
 // Carry returns where exp(Ψ) takes the pixel at (x, y), and false if that is
