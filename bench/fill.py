@@ -2,12 +2,11 @@
 
 Each method learns from a public log's training part and fills its test part.
 An error is the RMSE over the hidden values, in training standard deviations.
-A time covers learning and one fill: Noether's from file to file, and a peer's in memory.
 """
 
-import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,7 @@ from sklearn.linear_model import Ridge
 import common
 from common import Array, Bench
 from data import logs
+from simulated import plant
 
 Mask = NDArray[np.bool_]
 RUN = 24
@@ -64,30 +64,27 @@ def score(bench: Bench, train: pd.DataFrame, test: pd.DataFrame) -> dict[tuple[s
     def standard(table: pd.DataFrame) -> Array:
         return np.asarray((table - train.mean()) / train.std(), dtype=float)
 
-    def ours(hidden: Mask) -> tuple[float, float]:
+    def ours(hidden: Mask) -> float:
         test.mask(hidden).to_csv("holed.csv")
-        seconds = bench.run("fill", "-m", "model.npz", "holed.csv", "-o", "whole.csv").seconds
-        return rmse((standard(pd.read_csv("whole.csv", index_col=0)) - truth)[hidden]), seconds
+        bench.run("fill", "-m", "model.npz", "holed.csv", "-o", "whole.csv")
+        return rmse((standard(pd.read_csv("whole.csv", index_col=0)) - truth)[hidden])
 
     known, truth, rng = standard(train), standard(test), np.random.default_rng(0)
     masks = {"scattered": scattered(truth.shape, rng), "runs": runs(truth.shape, rng)}
     found: dict[tuple[str, str], float] = {}
     train.to_csv("train.csv")
-    learning = bench.run("learn", "train.csv", "-o", "model.npz").seconds
+    bench.run("learn", "train.csv", "-o", "model.npz")
     for task, hidden in masks.items():
-        found[task, "Noether"], seconds = ours(hidden)
-        found.setdefault(("seconds", "Noether"), learning + seconds)
+        found[task, "Noether"] = ours(hidden)
     for name, learn in PEERS.items():
-        start = time.perf_counter()
         fill = learn(known)
         for task, hidden in masks.items():
             found[task, name] = rmse((fill(np.where(hidden, np.nan, truth)) - truth)[hidden])
-            found.setdefault(("seconds", name), time.perf_counter() - start)
 
     dead: dict[str, list[float]] = {"Noether": [], "ridge": [], "LightGBM": []}
     for j in range(truth.shape[1]):
         others, read = np.arange(truth.shape[1]) != j, np.isfinite(known[:, j])
-        dead["Noether"].append(ours(np.broadcast_to(~others, truth.shape))[0])
+        dead["Noether"].append(ours(np.broadcast_to(~others, truth.shape)))
         for name, regressor in (("ridge", Ridge()), ("LightGBM", LGBMRegressor(verbose=-1))):
             regressor.fit(np.nan_to_num(known[read][:, others]), known[read, j])
             dead[name].append(rmse(regressor.predict(np.nan_to_num(truth[:, others])) - truth[:, j]))
@@ -95,10 +92,9 @@ def score(bench: Bench, train: pd.DataFrame, test: pd.DataFrame) -> dict[tuple[s
 
 
 def errors(bench: Bench) -> None:
-    warnings.simplefilter("ignore")
     table = pd.DataFrame({name: score(bench, train, test) for name, train, test in logs(bench.data)})
     table["geometric mean"] = np.exp(np.log(table).mean(axis=1))
-    for task in ("scattered", "runs", "dead", "seconds"):
+    for task in ("scattered", "runs", "dead"):
         print(f"\n{task}\n{table.loc[task].T.round(3).to_string()}")
 
 
@@ -121,7 +117,11 @@ def intervals(bench: Bench) -> None:
 def denoise(bench: Bench) -> None:
     """Add noise of 0.2 standard deviations, and print the share left. The peers are tuned with the answer in hand."""
     left: dict[str, dict[str, float]] = {}
-    for name, train, _ in logs(bench.data):
+    clean = {
+        name: plant(5000, 12, missing=0, memory=memory, noise=0).set_index("time")
+        for name, memory in (("simulated", 0.95), ("in no order", 0))
+    }
+    for name, train in (clean | {name: train for name, train, _ in logs(bench.data)}).items():
         truth = ((train - train.mean()) / train.std()).interpolate(limit_direction="both")
         noisy = truth + np.random.default_rng(0).normal(0, 0.2, truth.shape)
         noisy.round(4).to_csv("noisy.csv")
@@ -137,5 +137,23 @@ def denoise(bench: Bench) -> None:
     print(pd.DataFrame(left).round(2).to_string())
 
 
+def speed(bench: Bench) -> None:
+    """Time learning and one fill on the gas turbine: ours from file to file, and the peers' in memory."""
+    train, test = next((train, test) for name, train, test in logs(bench.data) if name == "gasturbine")
+    holed = test.mask(scattered(test.shape, np.random.default_rng(0)))
+    train.to_csv("train.csv")
+    holed.to_csv("holed.csv")
+    lines = "learn train.csv -o model.npz", "fill -m model.npz holed.csv -o whole.csv"
+    print(f"Noether: {sum(bench.best(*line.split()).seconds for line in lines):.3f} s")
+    known, gappy = (((x - train.mean()) / train.std()).to_numpy() for x in (train, holed))
+
+    def peer(name: str) -> None:
+        PEERS[name](known)(gappy)
+
+    for name in PEERS:
+        print(f"{name}: {common.best_seconds(partial(peer, name)):.3f} s")
+
+
 if __name__ == "__main__":
-    common.main(__doc__, common.named(errors, intervals, denoise))
+    warnings.simplefilter("ignore")
+    common.main(__doc__, common.named(errors, intervals, denoise, speed))

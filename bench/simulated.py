@@ -33,14 +33,14 @@ def write(log: pd.DataFrame, path: str) -> None:
     FORMATS[Path(path).suffix][1](log, path)
 
 
-def plant(rows: int, sensors: int, missing: float = 0.1, memory: float = 0.95) -> pd.DataFrame:
+def plant(rows: int, sensors: int, missing: float = 0.1, memory: float = 0.95, noise: float = 0.05) -> pd.DataFrame:
     """Return a log whose sensors each follow two hidden causes through a curve. With no memory, rows have no order."""
     wiring, rng = np.random.default_rng(0), np.random.default_rng(1)
     count = max(2, sensors // 6)
     causes = signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=(rows, count)), axis=0)
     first, second = wiring.integers(count, size=(2, sensors))
     x = causes[:, first] + wiring.normal(0, 0.5, sensors) * causes[:, second]
-    values = 400 + 50 * (x + wiring.random(sensors) * np.sin(x) + rng.normal(0, 0.05, x.shape))
+    values = 400 + 50 * (x + wiring.random(sensors) * np.sin(x) + rng.normal(0, noise, x.shape))
     values[rng.random(x.shape) < missing] = np.nan
     log = pd.DataFrame(values.round(2)).add_prefix("s")
     log.insert(0, "time", pd.date_range("2020-01-01", periods=rows, freq="1min"))
