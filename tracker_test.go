@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"math"
 	"reflect"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/series"
 )
 
@@ -242,10 +242,7 @@ func TestTrackerRefusals(t *testing.T) {
 
 func TestAnyRowsGiveFiniteResults(t *testing.T) {
 	model := usualStation(t)
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		tracker, _ := model.NewTracker(noether.TrackerConfig{HalfLife: rapid.IntRange(0, 3).Draw(t, "half-life")})
 		reading := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 60), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), 0}))
 		minute := 0

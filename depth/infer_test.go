@@ -2,7 +2,6 @@ package depth_test
 
 import (
 	"errors"
-	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/noether/noether/depth"
 	"github.com/noether/noether/depth/stimulus"
+	"github.com/noether/noether/internal/property"
 )
 
 func infer(tb testing.TB, tracks depth.Tracks) *depth.Reconstruction {
@@ -127,18 +127,8 @@ func TestInferRefuses(t *testing.T) {
 	}
 }
 
-func check(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")); err != nil {
-			t.Fatal(err)
-		}
-	}
-	rapid.Check(t, property)
-}
-
 func TestDepthFollowsTheUnitAndIgnoresShake(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, 30, func(t *rapid.T) {
 		seed, unit := rapid.Uint64().Draw(t, "seed"), math.Pow10(rapid.IntRange(-9, 9).Draw(t, "unit"))
 		scene := stimulus.Film(stimulus.Cloud(12, seed), 14, wobble, 1e-4, seed)
 		for i := range scene.XY {
@@ -160,7 +150,7 @@ func TestDepthFollowsTheUnitAndIgnoresShake(t *testing.T) {
 }
 
 func TestAnyNumbersGiveAnErrorOrFiniteDepth(t *testing.T) {
-	check(t, func(t *rapid.T) {
+	property.Check(t, 30, func(t *rapid.T) {
 		config := stimulus.CylinderConfig{
 			Frames: rapid.IntRange(3, 12).Draw(t, "frames"), Dots: rapid.IntRange(4, 12).Draw(t, "dots"), Turn: 12,
 			Absent: rapid.SampledFrom([]float64{0, 0.2, 0.6}).Draw(t, "absent"), Seed: rapid.Uint64().Draw(t, "seed"),

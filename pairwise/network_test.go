@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"math"
 	"runtime"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/pairwise"
 )
 
@@ -177,11 +177,8 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestAnyTableIsFilledWithNumbers(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	value := rapid.OneOf(rapid.Float64(), rapid.Float64Range(0, 1), rapid.SampledFrom([]float64{0, 1, nan, math.Inf(1)}))
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, 100, func(r *rapid.T) {
 		rows, sensors := rapid.IntRange(1, 30).Draw(r, "rows"), rapid.IntRange(1, 4).Draw(r, "sensors")
 		data := mat.NewDense(rows, sensors, rapid.SliceOfN(value, rows*sensors, rows*sensors).Draw(r, "values"))
 		cfg := pairwise.Config{Units: 12, Links: circleLinks[:[]int{0, 0, 1, 2, 4}[sensors]]}

@@ -3,7 +3,6 @@ package scene_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"math"
 	"reflect"
 	"runtime"
@@ -12,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/scene"
 )
 
@@ -55,9 +55,8 @@ func TestBandsAndCoresLeaveNoTrace(t *testing.T) {
 
 // Frames of any size and content give finite results, and still ones no motion.
 func TestAnyFrames(t *testing.T) {
-	must(t, flag.Set("rapid.seed", "1"))
 	model := trained(t)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		earlier := scene.NewImage(rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 40).Draw(t, "height"))
 		level := rapid.SampledFrom([]float64{0, 1e-25, 1e-3, 50, 300}).Draw(t, "level")
 		earlier = noisy(earlier, level, 1)

@@ -1,7 +1,6 @@
 package som_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/noether/noether/internal/benchmark"
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/som"
 )
 
@@ -110,11 +110,8 @@ func TestMapGrowsOutOfItsFirstRange(t *testing.T) {
 }
 
 func TestAnySampleGivesAValidPopulation(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
 	value := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, 5e-324, math.NaN(), math.Inf(1)}))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		values := rapid.SliceOfN(value, 0, 200).Draw(t, "values")
 		units := rapid.IntRange(0, 20).Draw(t, "units")
 		for _, p := range []*som.Population{som.Learn(values, units), stream(som.NewMap(values[:len(values)/4], units), values, 7)} {

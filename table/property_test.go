@@ -1,11 +1,9 @@
 package table_test
 
 import (
-	"flag"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,14 +12,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/table"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the flags exist, and the command line overrules them
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
 
 // A habit is one way of saving a log.
 type habit struct {
@@ -84,7 +77,7 @@ func (h habit) save(values [][]float64, order []int) string {
 }
 
 func TestHabitsChangeNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		h := drawHabit(t)
 		width := rapid.IntRange(1, 5).Draw(t, "width")
 		values := make([][]float64, rapid.IntRange(2, 30).Draw(t, "rows"))

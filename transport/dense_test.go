@@ -1,7 +1,6 @@
 package transport_test
 
 import (
-	"flag"
 	"math"
 	"math/cmplx"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/optimize"
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/transport"
 )
 
@@ -167,8 +167,7 @@ func TestClassifyPointSetsInAnyPose(t *testing.T) {
 }
 
 func TestApplyIsTheExponential(t *testing.T) {
-	must(0, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		rng, n, count := seeded(rapid.Uint64().Draw(t, "seed")), rapid.IntRange(1, 20).Draw(t, "order"), rapid.IntRange(1, 7).Draw(t, "operators")
 		shape := transport.Points(rapid.IntRange(0, 3).Draw(t, "points"), n)
 		operators, c := randomOperators(rng, count, n), normal(rng, count, rapid.Float64Range(0, 3).Draw(t, "size"))

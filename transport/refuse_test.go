@@ -3,7 +3,6 @@ package transport_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/transport"
 )
 
@@ -83,12 +83,11 @@ func TestCancellationEndsLearning(t *testing.T) {
 // Any small input gives an error, or a model that can be saved and used.
 func TestOddInputNeverPanics(t *testing.T) {
 	skipIfShort(t)
-	must(0, flag.Set("rapid.seed", "1"))
 	shapes := []transport.Shape{
 		transport.Vectors(1), transport.Vectors(2), transport.Vectors(5), transport.Points(1, 1), transport.Points(3, 2),
 		transport.Images(6, 7, 1), transport.Images(2, 2, 1), transport.Images(6, 6, 2),
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		rng, shape := seeded(rapid.Uint64().Draw(t, "seed")), rapid.SampledFrom(shapes).Draw(t, "shape")
 		size := rapid.SampledFrom([]float64{0, 1e-200, 1e-20, 1, 1e40})
 		before := transport.Set{Shape: shape, Data: normal(rng, rapid.IntRange(1, 30).Draw(t, "pairs")*shape.Len(), size.Draw(t, "size"))}

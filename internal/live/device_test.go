@@ -1,8 +1,6 @@
 package live
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -11,15 +9,11 @@ import (
 
 	"github.com/noether/noether"
 	"github.com/noether/noether/internal/live/livetest"
+	"github.com/noether/noether/internal/property"
 )
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	os.Exit(m.Run())
-}
-
 func TestHistoryAgreesWithASet(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		var h, restored history
 		times := []int64{rapid.Int64Range(-50, 50).Draw(t, "first")}
 		for _, step := range rapid.SliceOfN(rapid.Int64Range(1, 3), rapid.IntRange(0, 300).Draw(t, "least"), 300).Draw(t, "steps") {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-	"flag"
 	"math"
 	"slices"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/internal/property"
 	"github.com/noether/noether/series"
 )
 
@@ -100,10 +100,7 @@ func (c traceColumn) unpack() []bucket {
 }
 
 func TestShortLogsKeepEveryValue(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.SampledFrom([]float64{math.NaN(), 0, -3, 0.5, 1 << 20}), 1, 40).Draw(t, "values")
 		traces := generated{rows: len(values), width: 1, at: func(row, _ int) float64 { return values[row] }}.traces(t)
 		buckets := traces.columns[0].unpack()

@@ -3,7 +3,6 @@ package figure
 import (
 	"encoding/xml"
 	"errors"
-	"flag"
 	"io"
 	"math"
 	"slices"
@@ -12,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
+
+	"github.com/noether/noether/internal/property"
 )
 
 func TestTicks(t *testing.T) {
@@ -41,10 +42,7 @@ func TestAnyInputDraws(t *testing.T) {
 	const name = `"><script>&`
 	own := strings.Fields("svg style rect g text path image title circle")
 	number := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, math.NaN(), math.Inf(1), math.MaxFloat64, -math.MaxFloat64}))
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		x, y := rapid.SliceOfN(number, 3, 3).Draw(t, "x"), rapid.SliceOfN(number, 3, 3).Draw(t, "y")
 		axis := Axis{Label: name}
 		var file strings.Builder

@@ -1,21 +1,15 @@
 package cell
 
 import (
-	"flag"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the flags exist, and the command line overrules them
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
+	"github.com/noether/noether/internal/property"
+)
 
 func agreesWithStrconv(t interface{ Fatalf(string, ...any) }, text string) bool {
 	n, ok := ParseBare([]byte(text), '.')
@@ -26,7 +20,7 @@ func agreesWithStrconv(t interface{ Fatalf(string, ...any) }, text string) bool 
 }
 
 func TestNumbersAreExact(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`[-+]?[0-9]{1,22}(\.[0-9]{0,22})?([eE][-+]?[0-9]{1,2})?`), 20, 20).Draw(t, "texts") {
 			if !agreesWithStrconv(t, text) {
 				t.Fatalf("%q is refused", text)
@@ -61,7 +55,7 @@ func TestSeparators(t *testing.T) {
 }
 
 func TestRoundingIsCloseAndOutwards(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		p := Precision{true, rapid.IntRange(0, 30).Draw(t, "decimals"), rapid.IntRange(0, 17).Draw(t, "digits")}
 		x := rapid.Float64Range(-10, 10).Draw(t, "x") * math.Pow10(rapid.IntRange(-25, 12).Draw(t, "scale"))
 		step := math.Pow10(-p.Decimals)

@@ -3,20 +3,14 @@ package delim
 import (
 	"bytes"
 	"encoding/csv"
-	"flag"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the flags exist, and the command line overrules them
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
+	"github.com/noether/noether/internal/property"
+)
 
 func readAll(text []byte, d Dialect) (rows [][]string) {
 	var records Records
@@ -32,7 +26,7 @@ func readAll(text []byte, d Dialect) (rows [][]string) {
 }
 
 func TestReadsWhatEncodingCSVWrites(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		d := Dialect{Delimiter: rapid.SampledFrom([]byte(",;\t")).Draw(t, "delimiter"), LineEnd: "\n"}
 		rows := rapid.SliceOfN(rapid.SliceOfN(rapid.StringOf(rapid.RuneFrom([]rune("a1,;\t\"\n é"))), 2, 9), 1, 9).Draw(t, "rows")
 		var text bytes.Buffer

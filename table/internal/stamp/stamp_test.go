@@ -1,20 +1,14 @@
 package stamp
 
 import (
-	"flag"
-	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the flags exist, and the command line overrules them
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
+	"github.com/noether/noether/internal/property"
+)
 
 var layouts = []string{
 	time.DateTime, time.RFC3339, "2006-01-02T15:04:05.000000-0700", "20060102T150405Z0700", "02/01/2006 15:04:05", "01/02/2006 03:04:05 PM",
@@ -22,7 +16,7 @@ var layouts = []string{
 }
 
 func TestReadsWhatTheTimePackageWrites(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		zone := time.FixedZone("ABC", 900*rapid.IntRange(-48, 56).Draw(t, "offset"))
 		when := time.Unix(rapid.Int64Range(1e6, 3e9).Draw(t, "seconds"), 0).In(zone)
 		later := when.Add(time.Duration(rapid.Int64Range(0, 1e7).Draw(t, "wait")) * time.Second)

@@ -1,19 +1,13 @@
 package timeline
 
 import (
-	"flag"
-	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the flags exist, and the command line overrules them
-	_ = flag.Set("rapid.nofailfile", "true")
-	os.Exit(m.Run())
-}
+	"github.com/noether/noether/internal/property"
+)
 
 func drawStreams(t *rapid.T) [][]int64 {
 	streams := rapid.SliceOfN(rapid.SliceOfN(rapid.Int64Range(-500, 500), 1, 40), 1, 4).Draw(t, "streams")
@@ -24,7 +18,7 @@ func drawStreams(t *rapid.T) [][]int64 {
 }
 
 func TestMergeLosesNoSample(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		streams := drawStreams(t)
 		layout := Merge(streams, 1000)
 		for k, times := range streams {
@@ -42,7 +36,7 @@ func TestMergeLosesNoSample(t *testing.T) {
 }
 
 func TestGridIsNearest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, 100, func(t *rapid.T) {
 		streams, step := drawStreams(t), rapid.Int64Range(1, 70).Draw(t, "step")
 		layout, _ := Grid(streams, step, 2000)
 		for k, times := range streams {
