@@ -65,14 +65,11 @@ the log itself, most of which must then be healthy.`,
 }
 
 func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
-	s, err := o.open(cmd, args, o.out)
+	s, err := o.openForTable(cmd, args, o.out)
 	if err != nil {
 		return err
 	}
 	defer s.log.Close()
-	if err := s.checkOutput(o.out); err != nil {
-		return err
-	}
 	var config noether.CheckConfig
 	if config.TrackerConfig, err = o.tracker.config(s.log.Layout().Step); err != nil {
 		return err

@@ -34,14 +34,11 @@ from the log. Gaps stay gaps. Without -m it learns from the log itself.`,
 }
 
 func (o *denoiseOptions) run(cmd *cobra.Command, args []string) error {
-	s, err := o.open(cmd, args, o.out)
+	s, err := o.openForTable(cmd, args, o.out)
 	if err != nil {
 		return err
 	}
 	defer s.log.Close()
-	if err := s.checkOutput(o.out); err != nil {
-		return err
-	}
 	s.config.FillOnly = true
 	model, err := s.model(cmd)
 	if err != nil {

@@ -44,14 +44,11 @@ func newFillCommand() *cobra.Command {
 }
 
 func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
-	s, err := o.open(cmd, args, o.out)
+	s, err := o.openForTable(cmd, args, o.out)
 	if err != nil {
 		return err
 	}
 	defer s.log.Close()
-	if err := s.checkOutput(o.out); err != nil {
-		return err
-	}
 	if o.config.MaxGap, err = parseRows("--max-gap", o.maxGap, s.log.Layout().Step); err != nil {
 		return err
 	}

@@ -151,10 +151,15 @@ func splitLink(text string, names []string) [2]string {
 	return [2]string{a, b}
 }
 
-// checkOutput refuses, before any work, a table that could not be written.
-func (s *subject) checkOutput(out output) error {
-	if !out.isFile() {
-		return nil
+// openForTable also refuses, before any work, a table that could not be written.
+func (f *modelFlags) openForTable(cmd *cobra.Command, args []string, out output) (*subject, error) {
+	s, err := f.open(cmd, args, out)
+	if err != nil || !out.isFile() {
+		return s, err
 	}
-	return s.log.CheckPath(out.path)
+	if err := s.log.CheckPath(out.path); err != nil {
+		s.log.Close()
+		return nil, err
+	}
+	return s, nil
 }

@@ -55,15 +55,6 @@ func factorRows[T Float](a *Matrix[T], lo, hi int) bool {
 	return true
 }
 
-// LogDet returns the logarithm of the determinant of L·Lᵀ.
-func LogDet[T Float](l Matrix[T]) float64 {
-	sum := 0.0
-	for i := range l.Rows {
-		sum += math.Log(float64(l.At(i, i)))
-	}
-	return 2 * sum
-}
-
 // Invert replaces the symmetric a, of which it reads the lower triangle, by its
 // whole inverse. It returns false, and leaves a spoiled, if a is not positive
 // definite.

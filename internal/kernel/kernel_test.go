@@ -225,13 +225,6 @@ func testCholesky[T Float](t *testing.T) {
 	}
 }
 
-func TestLogDet(t *testing.T) {
-	a := Wrap(2, 2, []float64{4, 2, 2, 10})
-	if !Cholesky(a) || math.Abs(LogDet(a)-math.Log(36)) > 1e-14 {
-		t.Errorf("got %v from the factor %v", LogDet(a), a.Data)
-	}
-}
-
 func TestWrongShapesPanic(t *testing.T) {
 	square, short := New[float64](3, 3), Matrix[float64]{3, 3, 3, make([]float64, 8)}
 	for name, call := range map[string]func(){

@@ -80,11 +80,6 @@ func (e *Exponential) Derivative(dst, slope, a, direction []float64) {
 	}
 }
 
-// Combine sets dst = Σ c[m]·Ψ_m, where psi holds the matrices one after another.
-func Combine(dst, c, psi []float64) {
-	kernel.MulVecT(dst, kernel.Wrap(len(c), len(dst), psi), c)
-}
-
 // Mul sets dst = a·b for n×n matrices.
 func Mul(dst, a, b []float64, n int) {
 	if n != 3 {
