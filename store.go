@@ -13,10 +13,10 @@ import (
 	"github.com/noether/noether/pairwise"
 )
 
-// Kind is what a model file's manifest calls a model of this package.
-const Kind = "relations"
+// FileKind is what a model file's manifest calls a model of this package.
+const FileKind = "relations"
 
-var format = archive.Format{Kind: Kind, Version: 1}
+var format = archive.Format{Kind: FileKind, Version: 1}
 
 const pairwisePrefix = "pairwise_"
 
@@ -59,18 +59,7 @@ func (m *Model) Write(w io.Writer) error {
 }
 
 // Load reads a model from a file.
-func Load(path string) (*Model, error) {
-	file, err := archive.OpenModel[manifest](path, format)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	m, err := restore(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
+func Load(path string) (*Model, error) { return archive.LoadModel(path, format, restore) }
 
 // Read reads a model from the first size bytes of r.
 func Read(r io.ReaderAt, size int64) (*Model, error) {

@@ -88,11 +88,11 @@ func BenchmarkMentalRotation(b *testing.B) {
 func BenchmarkCalls(b *testing.B) {
 	model := depth.Default()
 	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
+	if err := model.Write(&file); err != nil {
 		b.Fatal(err)
 	}
 	benchmark.Run(b, benchmark.Calls{
-		"Save":              func() error { return model.Save(io.Discard) },
+		"Write":             func() error { return model.Write(io.Discard) },
 		"Read":              func() error { return benchmark.Err(depth.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))) },
 		"stimulus.Clips":    func() error { stimulus.Clips(stimulus.ClipsConfig{}); return nil },
 		"stimulus.Cylinder": func() error { stimulus.Cylinder(stimulus.CylinderConfig{}); return nil },

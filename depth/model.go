@@ -12,6 +12,7 @@ import (
 	"github.com/noether/noether/depth/internal/space"
 	"github.com/noether/noether/depth/internal/view"
 	"github.com/noether/noether/internal/archive"
+	"github.com/noether/noether/internal/atomicfile"
 	"github.com/noether/noether/transport"
 )
 
@@ -89,8 +90,11 @@ const FileKind = "depth"
 
 var format = archive.Format{Kind: FileKind, Version: 1}
 
-// Save writes the model as an .npz file, which numpy.load opens too.
-func (m *Model) Save(w io.Writer) error {
+// Save writes the model to a file, which appears whole or not at all.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
+
+// Write writes the model as an .npz archive, which numpy.load opens too.
+func (m *Model) Write(w io.Writer) error {
 	var values []float64
 	for _, op := range m.ops {
 		values = append(values, op[:]...)
@@ -98,19 +102,8 @@ func (m *Model) Save(w io.Writer) error {
 	return archive.WriteModel(w, format, m.info, archive.Named("operators", values, len(m.ops), 3, 3))
 }
 
-// Open reads the model in a file.
-func Open(path string) (*Model, error) {
-	file, err := archive.OpenModel[Info](path, format)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	model, err := decode(file)
-	if errors.Is(err, errDamaged) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return model, err
-}
+// Load reads a model from a file.
+func Load(path string) (*Model, error) { return archive.LoadModel(path, format, decode) }
 
 // Read reads the model in the first size bytes of r.
 func Read(r io.ReaderAt, size int64) (*Model, error) {

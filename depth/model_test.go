@@ -23,7 +23,7 @@ var update = flag.Bool("update", false, "rewrite default.npz")
 func saved(t *testing.T, model *depth.Model) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
+	if err := model.Write(&file); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
@@ -46,7 +46,7 @@ func TestDefaultIsWhatLearnFinds(t *testing.T) {
 }
 
 func TestStoredModelOpens(t *testing.T) {
-	model, err := depth.Open("testdata/version1.npz")
+	model, err := depth.Load("testdata/version1.npz")
 	if err != nil {
 		t.Fatal(err)
 	}

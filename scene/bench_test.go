@@ -58,7 +58,7 @@ func BenchmarkCalls(b *testing.B) {
 	model, frames := trained(b), wander(200, 200, 8, 1.5, 3)
 	cues, path := measured(b, frames), filepath.Join(b.TempDir(), "model.npz")
 	var file bytes.Buffer
-	must(b, model.Save(&file))
+	must(b, model.Write(&file))
 	must(b, os.WriteFile(path, file.Bytes(), 0o600))
 	benchmark.Run(b, benchmark.Calls{
 		"Measure":       func() error { return benchmark.Err(scene.Measure(frames[0], frames[1])) },
@@ -68,7 +68,7 @@ func BenchmarkCalls(b *testing.B) {
 		"Sample":        func() error { return benchmark.Err(scene.Sample(b.Context(), scene.Of(cues...))) },
 		"Strain":        func() error { new(scene.Strain).Add(model, cues[0]); return nil },
 		"Structure":     func() error { model.Structure(); return nil },
-		"Save":          func() error { return model.Save(io.Discard) },
+		"Write":         func() error { return model.Write(io.Discard) },
 		"Load":          func() error { return benchmark.Err(scene.Load(path)) },
 	})
 }

@@ -156,7 +156,7 @@ func TestSaveAndLoad(t *testing.T) {
 	again, err := learn(measured(t, trainingClip())...)
 	must(t, err)
 	var file bytes.Buffer
-	must(t, again.Save(&file))
+	must(t, again.Write(&file))
 	path := filepath.Join(t.TempDir(), "model.npz")
 	must(t, os.WriteFile(path, file.Bytes(), 0o600))
 	loaded, err := scene.Load(path)
@@ -167,7 +167,7 @@ func TestSaveAndLoad(t *testing.T) {
 
 	file.Reset()
 	damaged := map[string]any{"motion": map[string]any{"link": map[string]any{"Terms": []any{map[string]any{}}}}}
-	must(t, archive.WriteModel(&file, archive.Format{Kind: scene.Kind, Version: 1}, damaged))
+	must(t, archive.WriteModel(&file, archive.Format{Kind: scene.FileKind, Version: 1}, damaged))
 	must(t, os.WriteFile(path, file.Bytes(), 0o600))
 	_, err = scene.Load(path)
 	wantError(t, err, "the model is damaged")

@@ -8,13 +8,14 @@ import (
 	"sync/atomic"
 
 	"github.com/noether/noether/internal/archive"
+	"github.com/noether/noether/internal/atomicfile"
 	"github.com/noether/noether/internal/link"
 )
 
-// Kind is the name that a scene model has in its file.
-const Kind = "scene"
+// FileKind is the name that a scene model has in its file.
+const FileKind = "scene"
 
-var format = archive.Format{Kind: Kind, Version: 1}
+var format = archive.Format{Kind: FileKind, Version: 1}
 
 // A Model holds the learned links. It is safe for concurrent use.
 type Model struct {
@@ -65,18 +66,27 @@ func newModel(s stored) *Model {
 	return m
 }
 
-// Save writes the model as an .npz file.
-func (m *Model) Save(w io.Writer) error { return archive.WriteModel(w, format, m.stored) }
+// Save writes the model to a file, which appears whole or not at all.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
 
-// Load reads a model that [Model.Save] wrote.
-func Load(path string) (*Model, error) {
-	file, err := archive.OpenModel[stored](path, format)
+// Write writes the model as an .npz archive, which numpy.load opens too.
+func (m *Model) Write(w io.Writer) error { return archive.WriteModel(w, format, m.stored) }
+
+// Load reads a model from a file.
+func Load(path string) (*Model, error) { return archive.LoadModel(path, format, decode) }
+
+// Read reads the model in the first size bytes of r.
+func Read(r io.ReaderAt, size int64) (*Model, error) {
+	file, err := archive.ReadModel[stored](r, size, format)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
+	return decode(file)
+}
+
+func decode(file *archive.Model[stored]) (*Model, error) {
 	if err := file.Settings.validate(); err != nil {
-		return nil, fmt.Errorf("%s: the model is damaged: %w", path, err)
+		return nil, fmt.Errorf("the model is damaged: %w", err)
 	}
 	return newModel(file.Settings), nil
 }

@@ -77,7 +77,7 @@ func BenchmarkCalls(b *testing.B) {
 	before, after := turnedPictures(small, 1000)
 	ctx, model := b.Context(), learn(b, before, after, transport.Config{})
 	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
+	if err := model.Write(&file); err != nil {
 		b.Fatal(err)
 	}
 	matrices := must(model.Matrices())
@@ -90,7 +90,7 @@ func BenchmarkCalls(b *testing.B) {
 		"Matrices":     func() error { return benchmark.Err(model.Matrices()) },
 		"FromMatrices": func() error { return benchmark.Err(transport.FromMatrices(matrices)) },
 		"Trajectory":   func() error { model.Trajectory(0, []float64{5, 5}, 1, 100); return nil },
-		"Save":         func() error { return model.Save(io.Discard) },
+		"Write":        func() error { return model.Write(io.Discard) },
 		"Read":         func() error { return benchmark.Err(transport.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))) },
 	})
 }

@@ -2,12 +2,12 @@ package transport
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 
 	"github.com/noether/noether/internal/archive"
+	"github.com/noether/noether/internal/atomicfile"
 	"github.com/noether/noether/internal/kernel"
 	"github.com/noether/noether/transport/internal/field"
 	"github.com/noether/noether/transport/internal/linalg"
@@ -26,8 +26,11 @@ type settings struct {
 	Lift    float64   `json:"lift,omitempty"`
 }
 
-// Save writes the model as an .npz file, which numpy.load opens too.
-func (m *Model) Save(w io.Writer) error {
+// Save writes the model to a file, which appears whole or not at all.
+func (m *Model) Save(path string) error { return atomicfile.Write(path, m.Write) }
+
+// Write writes the model as an .npz archive, which numpy.load opens too.
+func (m *Model) Write(w io.Writer) error {
 	s := settings{Info: m.info, Noise: m.noise}
 	var arrays []archive.Entry
 	add := func(name string, a linalg.Matrix) {
@@ -47,19 +50,8 @@ func (m *Model) Save(w io.Writer) error {
 	return archive.WriteModel(w, format, s, arrays...)
 }
 
-// Open reads the model in a file.
-func Open(path string) (*Model, error) {
-	file, err := archive.OpenModel[settings](path, format)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	model, err := decode(file)
-	if errors.Is(err, errDamaged) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return model, err
-}
+// Load reads a model from a file.
+func Load(path string) (*Model, error) { return archive.LoadModel(path, format, decode) }
 
 // Read reads the model in the first size bytes of r.
 func Read(r io.ReaderAt, size int64) (*Model, error) {

@@ -13,7 +13,7 @@ import (
 
 func saved(model *transport.Model) []byte {
 	var file bytes.Buffer
-	must(0, model.Save(&file))
+	must(0, model.Write(&file))
 	return file.Bytes()
 }
 
@@ -63,7 +63,7 @@ func TestLearningKeepsItsInputAndIgnoresTheNumberOfCores(t *testing.T) {
 }
 
 func TestVersion1FilesOpen(t *testing.T) {
-	wantTransfer(t, must(transport.Open("testdata/field-v1.npz")), math.Pi/2, pose(math.Pi/2), 0.999)
-	dense := must(transport.Open("testdata/dense-v1.npz"))
+	wantTransfer(t, must(transport.Load("testdata/field-v1.npz")), math.Pi/2, pose(math.Pi/2), 0.999)
+	dense := must(transport.Load("testdata/dense-v1.npz"))
 	wantNear(t, "half a turn", dense.Trajectory(0, []float64{420, 240}, math.Pi, 1)[1], []float64{220, 240}, 0.01)
 }

@@ -197,20 +197,21 @@ func TestDamageNeverChangesAModel(t *testing.T) {
 
 func TestModelMessages(t *testing.T) {
 	path := save(t, toyModel(t))
-	_, err := OpenModel[settings](path, Format{"other", 2})
+	load := func(format Format, use func(z *Zip) error) error {
+		_, err := LoadModel(path, format, func(m *Model[settings]) (*settings, error) { return &m.Settings, use(m.Zip) })
+		return err
+	}
+	err := load(Format{"other", 2}, nil)
 	wantError(t, err, `m.npz: the model is of kind "toy", and one of kind "other" is needed`)
-	_, err = OpenModel[settings](path, Format{"toy", 1})
+	err = load(Format{"toy", 1}, nil)
 	wantError(t, err, "version 2, newer")
-	m, err := OpenModel[settings](path, Format{"toy", 3})
-	check(t, err)
-	defer m.Close()
-	_, err = Get[float64](m.Zip, "bias")
+	err = load(Format{"toy", 3}, func(z *Zip) error { _, err := Get[float64](z, "bias"); return err })
 	wantError(t, err, `m.npz: the array "bias" is missing`)
-	_, err = Get[float64](m.Zip, "weights", 3, -1)
+	err = load(Format{"toy", 3}, func(z *Zip) error { _, err := Get[float64](z, "weights", 3, -1); return err })
 	wantError(t, err, `m.npz: array "weights": its shape is (2, 3) and should be (3, any)`)
-	_, err = Get[int](m.Zip, "weights")
+	err = load(Format{"toy", 3}, func(z *Zip) error { _, err := Get[int](z, "weights"); return err })
 	wantError(t, err, "whole numbers")
-	_, err = Get[uint8](m.Zip, "lags")
+	err = load(Format{"toy", 3}, func(z *Zip) error { _, err := Get[uint8](z, "lags"); return err })
 	wantError(t, err, "holds int64 where whole numbers of type uint8")
 }
 

@@ -69,19 +69,21 @@ func ReadModel[S any](r io.ReaderAt, size int64, format Format) (*Model[S], erro
 	return model, nil
 }
 
-// OpenModel is [ReadModel] on a file, which the caller closes through the
-// model. Errors, also those of later reads, name the path.
-func OpenModel[S any](path string, format Format) (*Model[S], error) {
+// LoadModel passes the model at path to decode, and names the path in any error.
+func LoadModel[S, M any](path string, format Format, decode func(*Model[S]) (*M, error)) (*M, error) {
 	file, size, err := openFile(path)
 	if err != nil {
 		return nil, err
 	}
-	model, err := ReadModel[S](file, size, format)
+	defer file.Close()
+	stored, err := ReadModel[S](file, size, format)
 	if err != nil {
-		_ = file.Close()
 		return nil, at(path, err)
 	}
-	model.path, model.file = path, file
+	model, err := decode(stored)
+	if err != nil {
+		return nil, at(path, err)
+	}
 	return model, nil
 }
 

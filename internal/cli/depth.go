@@ -119,7 +119,7 @@ func (o *depthLearnOptions) run(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := o.out.write(cmd, model.Save); err != nil {
+	if err := o.out.write(cmd, model.Write); err != nil {
 		return err
 	}
 	depthDescribe(cmd.ErrOrStderr(), model)
@@ -134,7 +134,7 @@ func (u *transportUse) openTransportOrDepth() (*transport.Model, error) {
 	if err := u.out.spare(u.modelPath); err != nil {
 		return nil, err
 	}
-	model, err := depth.Open(u.modelPath)
+	model, err := depth.Load(u.modelPath)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (u *transportUse) openTransportOrDepth() (*transport.Model, error) {
 }
 
 func showDepth(cmd *cobra.Command, path string, asJSON bool) error {
-	model, err := depth.Open(path)
+	model, err := depth.Load(path)
 	if err != nil {
 		return err
 	}

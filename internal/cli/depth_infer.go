@@ -77,7 +77,7 @@ func (o *depthInferOptions) run(cmd *cobra.Command, args []string) (err error) {
 	}
 	model := depth.Default()
 	if o.model != "" {
-		if model, err = depth.Open(o.model); err != nil {
+		if model, err = depth.Load(o.model); err != nil {
 			return err
 		}
 	}

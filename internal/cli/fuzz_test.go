@@ -60,7 +60,7 @@ func modelInputs(t testing.TB) string {
 	}
 	check(t, os.WriteFile(filepath.Join(folder, "log.csv"), []byte(log), 0o600))
 	for name, form := range map[string]string{"points.npy": "dense", "images.npy": "field"} {
-		model, err := transport.Open("../../transport/testdata/" + form + "-v1.npz")
+		model, err := transport.Load("../../transport/testdata/" + form + "-v1.npz")
 		check(t, err)
 		s := model.Info().Shape
 		shape := []int{2, s.Points, s.Values}

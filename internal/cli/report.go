@@ -76,13 +76,13 @@ func (o *reportOptions) page(cmd *cobra.Command, args []string) (report.Page, er
 		return report.Page{}, err
 	}
 	switch kind {
-	case noether.Kind:
+	case noether.FileKind:
 		return reportRelations(cmd.Context(), path)
 	case transport.FileKind:
 		return reportTransport(path)
 	case depth.FileKind:
 		return reportDepth(path)
-	case scene.Kind:
+	case scene.FileKind:
 		return reportScene(path)
 	}
 	return report.Page{}, fmt.Errorf("%s: this release knows no model of kind %q; upgrade Noether", path, kind)

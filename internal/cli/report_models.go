@@ -11,7 +11,7 @@ import (
 )
 
 func reportTransport(path string) (report.Page, error) {
-	model, err := transport.Open(path)
+	model, err := transport.Load(path)
 	if err != nil {
 		return report.Page{}, err
 	}
@@ -48,7 +48,7 @@ func reportTransport(path string) (report.Page, error) {
 }
 
 func reportDepth(path string) (report.Page, error) {
-	model, err := depth.Open(path)
+	model, err := depth.Load(path)
 	if err != nil {
 		return report.Page{}, err
 	}

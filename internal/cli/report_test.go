@@ -22,10 +22,10 @@ func TestReport(t *testing.T) {
 		Setup: func(env *testscript.Env) error { return writeReportLogs(env.WorkDir) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"models": func(ts *testscript.TestScript, _ bool, _ []string) {
-				ts.Check(atomicfile.Write(ts.MkAbs("depth.npz"), depth.Default().Save))
+				ts.Check(atomicfile.Write(ts.MkAbs("depth.npz"), depth.Default().Write))
 				model, err := scene.Learn(t.Context(), []scene.Stream{scene.MeasureClip(t.Context(), reportClip)}, scene.Config{Units: 3})
 				ts.Check(err)
-				ts.Check(atomicfile.Write(ts.MkAbs("scene.npz"), model.Save))
+				ts.Check(atomicfile.Write(ts.MkAbs("scene.npz"), model.Write))
 			},
 		},
 	})

@@ -153,7 +153,7 @@ func newSceneLearnCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := flags.out.write(cmd, model.Save); err != nil {
+			if err := flags.out.write(cmd, model.Write); err != nil {
 				return err
 			}
 			cmd.PrintErrln(sceneSummary(model.Structure()))

@@ -21,7 +21,7 @@ func showScene(cmd *cobra.Command, path string, asJSON bool) error {
 		return printJSON(w, struct {
 			Kind string `json:"kind"`
 			scene.Structure
-		}{scene.Kind, s})
+		}{scene.FileKind, s})
 	}
 	fmt.Fprintf(w, "A scene model, learned from %s of frames.\n", counted(s.Steps, "pair"))
 	if m := s.Motion; m != nil {

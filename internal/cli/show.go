@@ -6,7 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/depth"
 	"github.com/noether/noether/internal/archive"
+	"github.com/noether/noether/scene"
+	"github.com/noether/noether/transport"
 )
 
 // A shower prints what the file at path holds.
@@ -15,16 +18,16 @@ type shower func(cmd *cobra.Command, path string, asJSON bool) error
 // showerFor picks by the kind of model.
 func showerFor(kind string) shower {
 	switch kind {
-	case noether.Kind:
+	case noether.FileKind:
 		return showRelations
 
-	case "scene":
+	case scene.FileKind:
 		return showScene
 
-	case "transport":
+	case transport.FileKind:
 		return showTransport
 
-	case "depth":
+	case depth.FileKind:
 		return showDepth
 
 	default:

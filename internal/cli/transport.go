@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -95,7 +94,7 @@ func (o *transportLearnOptions) run(cmd *cobra.Command, args []string) error {
 	if finish(); err != nil {
 		return err
 	}
-	if err := o.out.write(cmd, func(w io.Writer) error { return model.Save(w) }); err != nil {
+	if err := o.out.write(cmd, model.Write); err != nil {
 		return err
 	}
 	transportDescribe(cmd.ErrOrStderr(), model.Info())

@@ -11,7 +11,7 @@ import (
 )
 
 func showTransport(cmd *cobra.Command, path string, asJSON bool) error {
-	model, err := transport.Open(path)
+	model, err := transport.Load(path)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (u *transportUse) open(inputs ...string) (*transport.Model, error) {
 	if err := u.out.spare(append(slices.Clone(inputs), u.modelPath)...); err != nil {
 		return nil, err
 	}
-	model, err := transport.Open(u.modelPath)
+	model, err := transport.Load(u.modelPath)
 	if err != nil {
 		return nil, err
 	}
