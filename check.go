@@ -41,7 +41,7 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 	if err != nil {
 		return nil, err
 	}
-	var events []Event
+	var events, own []Event // of the devices that are done, and of the present one
 	done, first := 0, 0 // rows so far, and the first of the present tracker
 	inSource := func(some []Event) []Event {
 		for i := range some {
@@ -49,6 +49,11 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 			e.StartRow, e.AlarmRow, e.EndRow = first+e.StartRow, first+e.AlarmRow, first+e.EndRow
 		}
 		return some
+	}
+	finish := func() {
+		own = append(own, inSource(tracker.Open())...)
+		slices.SortStableFunc(own, func(a, b Event) int { return cmp.Compare(a.StartRow, b.StartRow) })
+		events, own, first = append(events, tidyEvents(own)...), own[:0], done
 	}
 	row, width := slices.Repeat([]float64{math.NaN()}, len(columns)), len(layout.Sensors)
 	err = scan(ctx, src, func(b series.Block) error {
@@ -64,7 +69,7 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 				absent = 0 // a repeated time stamp is no other device
 			}
 			if absent == series.Break && done > first {
-				events, first = append(events, inSource(tracker.Open())...), done
+				finish()
 				tracker.inner.Reset()
 			}
 			for j, column := range columns {
@@ -73,7 +78,7 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 				}
 			}
 			result := tracker.step(row, now, absent)
-			events, done = append(events, inSource(result.Ended)...), done+1
+			own, done = append(own, inSource(result.Ended)...), done+1
 			if err := visit(readings, absent, result); err != nil {
 				return err
 			}
@@ -86,44 +91,6 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 	if err != nil {
 		return nil, err
 	}
-	events = append(events, inSource(tracker.Open())...)
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.StartRow, b.StartRow) })
-	return dropFirstSigns(joinRelapses(events)), nil
-}
-
-// joinRelapses makes one event of a bias or drift that fell below its limit for
-// a while, and was then traced back to where it had seemed to end.
-func joinRelapses(events []Event) []Event {
-	lasting := func(e Event) bool { return e.Kind == Bias || e.Kind == Drift }
-	joined, latest := events[:0], map[string]int{}
-	for _, e := range events {
-		if i, ok := latest[e.Sensor]; ok && lasting(e) && e.StartRow <= joined[i].EndRow {
-			before := joined[i]
-			if math.Abs(e.Size) > 1.5*math.Abs(before.Size) {
-				e.Kind = Drift
-			}
-			e.StartRow, e.Start, e.AlarmRow, e.Score = before.StartRow, before.Start, before.AlarmRow, max(e.Score, before.Score)
-			joined[i] = e
-			continue
-		}
-		if lasting(e) {
-			latest[e.Sensor] = len(joined)
-		}
-		joined = append(joined, e)
-	}
-	return joined
-}
-
-// dropFirstSigns removes the changes of the plant that a sensor's fault, found
-// later and traced back, turned out to have caused.
-func dropFirstSigns(events []Event) []Event {
-	latest := map[string]Event{}
-	return slices.DeleteFunc(events, func(e Event) bool {
-		if e.Kind != Change {
-			latest[e.Sensor] = e
-			return false
-		}
-		fault, ok := latest[e.Sensor]
-		return ok && e.EndRow < fault.AlarmRow
-	})
+	finish()
+	return events, nil
 }

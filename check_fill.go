@@ -103,11 +103,7 @@ func (m *Model) fillRepairing(ctx context.Context, src series.Source, cfg FillCo
 	events = slices.DeleteFunc(events, func(e Event) bool {
 		return !e.Blames() || len(cfg.Only) > 0 && !slices.Contains(cfg.Only, e.Sensor)
 	})
-	sensors := make([]string, len(events))
-	for i, e := range events {
-		sensors[i] = e.Sensor
-	}
-	cleared := &withoutFaults{Source: src, events: events, columns: indices(sensors, src.Layout().Names())}
+	cleared := hideEvents(src, events)
 	cfg.Repair = false
 	summary, err := m.Fill(ctx, cleared, cfg, emit)
 	if err != nil {
@@ -125,6 +121,14 @@ type withoutFaults struct {
 	events  []Event // in the order of their starts
 	columns []int   // of each event
 	removed []int   // from each column, in the latest scan
+}
+
+func hideEvents(src series.Source, events []Event) *withoutFaults {
+	sensors := make([]string, len(events))
+	for i, e := range events {
+		sensors[i] = e.Sensor
+	}
+	return &withoutFaults{Source: src, events: events, columns: indices(sensors, src.Layout().Names())}
 }
 
 func (s *withoutFaults) Scan(ctx context.Context, visit func(series.Block) error) error {

@@ -74,6 +74,7 @@ func (o *checkOptions) run(cmd *cobra.Command, args []string) error {
 	if config.TrackerConfig, err = o.tracker.config(s.log.Layout().Step); err != nil {
 		return err
 	}
+	s.suspect = true
 	model, err := s.model(cmd)
 	if err != nil {
 		return err

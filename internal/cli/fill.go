@@ -55,7 +55,7 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 	if o.config.Tracker, err = o.tracker.config(s.log.Layout().Step); err != nil {
 		return err
 	}
-	s.config.FillOnly = !o.config.Causal && !o.config.Repair
+	s.config.FillOnly, s.suspect = !o.config.Causal && !o.config.Repair, o.config.Repair
 	if s.config.FillOnly && (cmd.Flags().Changed("sensitivity") || cmd.Flags().Changed("adapt")) {
 		return wrongCall("--sensitivity and --adapt go with --causal or --repair")
 	}

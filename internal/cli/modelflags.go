@@ -35,10 +35,11 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 
 // A subject is a log that a command works on, with what -m named.
 type subject struct {
-	log    *table.Log
-	loaded *noether.Model // nil without -m
-	config noether.Config
-	place  string // names the log in messages
+	suspect bool // the log is to be searched for faults, so none may be learned
+	log     *table.Log
+	loaded  *noether.Model // nil without -m
+	config  noether.Config
+	place   string // names the log in messages
 }
 
 // open reads the model, if there is one, and the logs. It first makes sure
@@ -85,7 +86,11 @@ func (s *subject) learn(cmd *cobra.Command, src series.Source) (*noether.Model, 
 	defer finish()
 	config := s.config
 	config.From, config.Progress = s.loaded, report
-	model, err := noether.Learn(cmd.Context(), src, config)
+	learn := noether.Learn
+	if s.suspect {
+		learn = noether.LearnHealthy
+	}
+	model, err := learn(cmd.Context(), src, config)
 	return model, s.locate(err)
 }
 

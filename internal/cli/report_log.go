@@ -42,6 +42,7 @@ func (o *reportOptions) logPage(cmd *cobra.Command, args []string) (report.Page,
 	if err != nil {
 		return report.Page{}, err
 	}
+	s.suspect = true
 	f := &reportFindings{subject: s, paths: args}
 	if f.model, err = s.model(cmd); err != nil {
 		return report.Page{}, err

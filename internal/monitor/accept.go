@@ -33,7 +33,7 @@ func (t *Tracker) Accept(j int) (Event, bool) {
 	for c := m.first[j]; c < m.first[j+1]; c++ {
 		t.channels[c].Energy, t.channels[c].Own = 1, 0
 		t.channels[c].Age = max(t.channels[c].Age, lags+1)
-		t.channels[c].Variance = 1
+		t.channels[c].Variance, t.channels[c].Leap = 1, leap{}
 		t.channels[c].restartMeans()
 		for _, e := range m.readers[c] {
 			if t.sensors[m.owner[e.channel]].Held == 0 {

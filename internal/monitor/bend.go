@@ -169,3 +169,19 @@ func (s *selection) take(i int) {
 	}
 	s.columns = append(s.columns, column)
 }
+
+// meanSlope is the slope of law i along member k, averaged over the history. A
+// straight law would not do: it divides a weight between twins in its own way.
+func (p *panel) meanSlope(k, i int) float64 {
+	slope := p.weights.At(k, i)
+	for _, l := range p.leans[k] {
+		switch {
+		case l.law != i:
+		case l.hinge:
+			slope += l.weight * math.Erfc((l.knot-p.centre[k])/math.Sqrt(2*p.cov.At(k, k))) / 2
+		default:
+			slope += l.weight * p.centre[l.by]
+		}
+	}
+	return slope
+}

@@ -29,6 +29,7 @@ func (m *Model) calibrate(ctx context.Context, h *History, lessons []lesson, ear
 		m.norms[c] = norm{Surprise: 1, Scatter: 1, Low: -farthest, High: farthest}
 		m.norms[c].Limit = [statistics]float64{never, never, never, never, never, never, never}
 	}
+	parallel.For(len(m.panels), func(i int) { m.findSwells(&m.panels[i], h, lessons[i].weights) })
 	r := rehearsal{History: h, model: m, lessons: lessons}
 	err := parallel.Try(ctx, folds, func(_, f int) error {
 		r.unseen[f] = m.without(f, lessons)
@@ -100,10 +101,10 @@ func (r *rehearsal) setBlends(ctx context.Context) error {
 			state.Cross = 0 // the field alone
 			if cell.used && (state.Settling == 0 || state.Age > 0) && t.stream.Unbroken > 0 {
 				w := square(square(cell.damping)) + 1e-6
-				a, d, l := cell.excess*cell.damping, cell.reading-cell.law-state.Base, state.Last
+				a, d, l := cell.excess*cell.damping/cell.swell, (cell.reading-cell.law-state.Base)/cell.swell, state.Last/cell.swell
 				*s = blendSums{
 					s.n + w, s.aa + w*a*a, s.ad + w*a*d, s.al + w*a*l,
-					s.dd + w*d*d, s.dl + w*d*l, s.ll + w*l*l, s.ss + w*square(d+state.Base),
+					s.dd + w*d*d, s.dl + w*d*l, s.ll + w*l*l, s.ss + w*square(cell.reading-cell.law),
 				}
 			}
 		}

@@ -23,9 +23,11 @@ type cell struct {
 	damping  float64 // brings excess to the scale that it has in a whole row
 
 	// By the law.
-	law   float64
-	doubt float64 // the variance that filled inputs add to it
-	guess float64 // the same for inputs at the edge of their range
+	law    float64
+	doubt  float64 // the variance that filled inputs add to it
+	swell  float64 // the factor by which errors are larger in this state
+	fringe float64 // how much of its value rests on inputs at rare values
+	guess  float64 // the same for inputs at the edge of their range
 
 	// By their blend.
 	share    float64 // of the law

@@ -21,6 +21,7 @@ func (t *Tracker) estimate() {
 	}
 	cells, fresh := t.cells, t.stream.Unbroken == 0
 	for i := range cells {
+		cells[i].swell = t.swelling(&cells[i])
 		cells[i].blend(fresh)
 	}
 }
@@ -102,7 +103,7 @@ func (c *cell) blend(fresh bool) {
 	}
 	c.value, c.share = c.reading, share
 	c.residual = (1-share)*c.excess + share*(c.reading-lawful)
-	c.surprise = ((1-share)*c.excess*c.damping + share*(c.reading-lawful)) / math.Sqrt(variance)
+	c.surprise = ((1-share)*c.excess*c.damping + share*(c.reading-lawful)) / (c.swell * math.Sqrt(variance))
 }
 
 func ageClass(age int64) int { return min(bits.Len64(uint64(age)), ageClasses-1) }
@@ -110,7 +111,7 @@ func ageClass(age int64) int { return min(bits.Len64(uint64(age)), ageClasses-1)
 // halfWidth is half the 90% interval of a cell that is not used. In time it
 // covers all that the law's residual has wandered.
 func (c *cell) halfWidth() float64 {
-	half := c.margin * c.state.Width * c.norm.Reach[ageClass(c.state.Age)]
+	half := c.margin * c.state.Width * c.swell * c.norm.Reach[ageClass(c.state.Age)]
 	return most(half, 1.2*c.norm.Wander*math.Sqrt(least(float64(c.state.Age)/neverRead, 1)))
 }
 

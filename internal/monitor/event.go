@@ -41,16 +41,16 @@ const quietRows = 8
 
 // An episode gathers the rows of one sensor's event.
 type episode struct {
-	Rows, Quiet       int64
-	Start, Alarm, End Mark
-	Sure              bool    // more than the laws speak against the sensor
-	Jumped            bool    // it began with a jump
-	Returned          bool    // the reading was seen to come back
-	Reading           float64 // the latest
-	Stuck, Disputed   int64   // rows
-	Rival             int64
-	Score             float64
-	Errors            errorSums
+	Rows, Quiet              int64
+	Start, Alarm, End        Mark
+	Sure                     bool    // more than the laws speak against the sensor
+	Jumped                   bool    // it began with a jump
+	Returned                 bool    // the reading was seen to come back
+	Reading                  float64 // the latest
+	Stuck, Disputed, Certain int64   // rows
+	Rival                    int64
+	Score                    float64
+	Errors                   errorSums
 }
 
 // errorSums describe the errors e of an episode, over their count i and the
@@ -109,7 +109,7 @@ func (e *episode) shape() (Kind, float64) {
 func (e *episode) event(j int) Event {
 	event := Event{Sensor: j, Rival: -1, Start: e.Start, Alarm: e.Alarm, End: e.End, Score: e.Score}
 	event.Kind, event.Size = e.shape()
-	if 2*e.Disputed > e.Rows && !e.Sure {
+	if 4*e.Disputed > e.Rows && !e.Sure {
 		event.Rival = int(e.Rival)
 	}
 	return event

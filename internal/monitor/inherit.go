@@ -37,6 +37,9 @@ func (m *Model) inherit(earlier *Model) {
 		for stat := range n.Limit {
 			n.Limit[stat] = wider(fresh.Limit[stat], old.Limit[stat])
 		}
+		if n.Swell = fresh.Swell; share > 0.5 {
+			n.Swell = old.Swell
+		}
 		n.TrendWeight, n.LevelWeight = headroom/n.Limit[trendStat], headroom/n.Limit[levelStat]
 		n.Low, n.High = min(fresh.Low, old.Low), max(fresh.High, old.High)
 	}

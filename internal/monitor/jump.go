@@ -35,7 +35,11 @@ func (t *Tracker) review() {
 			if c := &cells[i]; c.read {
 				reach := intervals * c.halfWidth() * max(1, normal90/c.state.Width)
 				reach = max(reach, c.norm.Limit[levelStat]*min(float64(c.state.Age)/jumpPatience, 1))
-				t.accuse(j, spikeStat, math.Abs(c.reading-c.value)/reach)
+				ratio := math.Abs(c.reading-c.value) / reach
+				if c.leapHolds(ratio > t.threshold) {
+					ratio = max(ratio, 1.01*t.threshold)
+				}
+				t.accuse(j, spikeStat, ratio)
 			}
 		}
 		if held&^tolerated == only(spikeStat) && t.findings[j].causes == 0 && cells[0].read {
@@ -107,9 +111,11 @@ func (t *Tracker) isolateJump(worst *cell, ratio float64, hidden bool) {
 		return
 	}
 	for _, j := range jumped {
-		if t.strays(j) {
+		if t.strays(j) && !t.leapsBack(j) {
 			t.accuse(j, spikeStat, ratio)
-			t.findings[j].rival = rival
+			if t.findings[j].rival = rival; rival < 0 {
+				t.noteLeap(j, ratio)
+			}
 		}
 	}
 }

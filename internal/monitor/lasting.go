@@ -22,9 +22,11 @@ const material = 0.15
 func (t *Tracker) watchLasting() {
 	t.gatherResiduals()
 	outside := t.followMeans()
+	t.followFringes()
 	t.isolate(shiftStat, outside)
 	t.isolate(levelStat, outside)
 	t.watchTrends()
+	t.keepDisputes()
 	t.clearPlant()
 	for i := range t.cells {
 		if c := &t.cells[i]; c.read && (c.finding.causes != 0 || c.finding.score > t.threshold/2) {
@@ -94,11 +96,12 @@ func (t *Tracker) followMeans() (outside bool) {
 			surprise /= math.Sqrt(state.Energy / 2)
 		}
 		state.Trend = settle(state.Trend + trendRate*(clamp(surprise, steepest)-state.Trend))
+		state.Swell = fade(state.Swell, c.swell)
 		state.Grace = most(state.Grace-graceRate, 0)
 		c.stat[shiftStat], c.stat[levelStat] = math.Abs(state.Fast-state.Base), math.Abs(state.Level)
 		c.stat[trendStat], c.stat[rangeStat] = math.Abs(state.Trend), 0
 		if c.used {
-			strain += square(c.materialTrend()*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight)
+			strain += (square(c.materialTrend()*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight/state.Swell)) / square(c.leeway())
 		}
 
 		if c.used {
@@ -217,7 +220,7 @@ func (c *cell) limit(stat statistic) float64 {
 	if state.Slack != 1 {
 		limit *= math.Sqrt(state.Slack)
 	}
-	return limit * (1 + state.Grace)
+	return limit*(state.Swell+state.Grace) + state.Fringe
 }
 
 // extrapolation is the error to allow a law when its channel and its inputs

@@ -108,7 +108,7 @@ func (r *rehearsal) setLimits(ctx context.Context) error {
 		unrest.add(block, t.plant.Unrest)
 		frozen.add(block, t.plant.Frozen+1)
 		for c := range t.cells {
-			means[f] = append(means[f], [2]float32{float32(t.cells[c].materialTrend()), float32(t.cells[c].stat[levelStat])})
+			means[f] = append(means[f], [2]float32{float32(t.cells[c].materialTrend()), float32(t.cells[c].stat[levelStat] / t.channels[c].Swell)})
 			records[c].add(block, &t.cells[c])
 		}
 	})
@@ -145,6 +145,8 @@ func (r *record) add(block int, c *cell) {
 		return
 	}
 	c.stat[stuckStat] = c.sensor.Run + 1
+	c.stat[shiftStat] /= c.state.Swell
+	c.stat[levelStat] /= c.state.Swell
 	for stat := range rangeStat {
 		r.peaks[stat].add(block, c.stat[stat])
 	}

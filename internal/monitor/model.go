@@ -32,6 +32,7 @@ type Model struct {
 	first       []int    // sensor j has channels first[j] to first[j+1]
 	home        []seat   // where each channel is estimated
 	readers     [][]edge // the laws that read each channel
+	caution     float64  // the share of a law's fringe that may be error
 	fingerprint uint32
 }
 
@@ -76,6 +77,7 @@ type norm struct {
 	// The weights of trend and level in the plant's strain.
 	TrendWeight, LevelWeight float64
 	Low, High                float64 // the range of the readings
+	Swell                    swell
 	Limit                    [statistics]float64
 	// Reach is half of a 90% interval over the field's standard deviation, by
 	// class of age.
@@ -104,6 +106,8 @@ func (m *Model) index() {
 	for j := range m.sensors {
 		m.first[j+1] = m.first[j] + m.sensors[j].Channels()
 	}
+	// Among more sensors, some are always in a rarer state.
+	m.caution = 0.1 * math.Log(1+float64(len(m.owner))/4)
 	m.home = make([]seat, len(m.owner))
 	m.readers = make([][]edge, len(m.owner))
 	for p := range m.panels {
@@ -114,7 +118,7 @@ func (m *Model) index() {
 			curved := slices.ContainsFunc(panel.bends, func(b bend) bool { return b.target == i })
 			for k, input := range panel.members {
 				if m.owner[input] != m.owner[c] {
-					m.readers[input] = append(m.readers[input], edge{c, k, panel.straight.At(k, i), -precision[k] / precision[i], curved})
+					m.readers[input] = append(m.readers[input], edge{c, k, panel.meanSlope(k, i), -precision[k] / precision[i], curved})
 				}
 			}
 		}
@@ -170,7 +174,10 @@ func known(x float64) bool { return math.Abs(x) <= sensor.Largest }
 
 // numbers lists the fields of a norm.
 func (n *norm) numbers() []*float64 {
-	numbers := []*float64{&n.Surprise, &n.Scatter, &n.Memory, &n.Blend, &n.Contrast, &n.Gain, &n.Wander, &n.TrendWeight, &n.LevelWeight, &n.Low, &n.High}
+	numbers := []*float64{
+		&n.Surprise, &n.Scatter, &n.Memory, &n.Blend, &n.Contrast, &n.Gain, &n.Wander, &n.TrendWeight, &n.LevelWeight, &n.Low, &n.High,
+		&n.Swell.Driver, &n.Swell.Knot, &n.Swell.Rise,
+	}
 	for i := range n.Limit {
 		numbers = append(numbers, &n.Limit[i])
 	}

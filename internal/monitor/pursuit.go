@@ -26,9 +26,9 @@ func (t *Tracker) pose(stat statistic) {
 		c.size, c.slack = 0, 0
 		switch stat {
 		case spikeStat:
-			c.left, c.weight = c.surprise*c.norm.Surprise, 1/c.norm.Surprise
+			c.left, c.weight = c.surprise*c.norm.Surprise*c.swell, 1/(c.norm.Surprise*c.swell)
 		case shiftStat:
-			c.left, c.weight = c.state.Fast-c.state.Base, 0.5/c.norm.Scatter
+			c.left, c.weight = c.state.Fast-c.state.Base, 0.5/(c.norm.Scatter*c.state.Swell)
 		default:
 			c.left, c.weight = c.state.Level, 0.7/c.norm.Wander
 		}

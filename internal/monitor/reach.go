@@ -44,7 +44,7 @@ func (r *rehearsal) setReaches(ctx context.Context) error {
 			for i := range t.cellsOf(j) {
 				c := &t.cellsOf(j)[i]
 				errors := &trial.errors[c.index][ageClass(c.state.Age)]
-				*errors = append(*errors, math.Abs(m.channel(c.index, x)-c.value)/(c.margin*c.state.Width))
+				*errors = append(*errors, math.Abs(m.channel(c.index, x)-c.value)/(c.margin*c.state.Width*c.swell))
 			}
 		}
 	})

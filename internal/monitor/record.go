@@ -82,7 +82,9 @@ func (t *Tracker) extend(j int, reading float64) {
 	if f.rival >= 0 {
 		e.Disputed, e.Rival = e.Disputed+1, int64(f.rival)
 	} else if f.causes&^lasting != 0 || f.plain {
-		e.Sure = true
+		// A long dispute is not settled by a few rows.
+		e.Certain++
+		e.Sure = e.Sure || 4*e.Certain > e.Disputed
 	}
 	if wrong := f.causes.has(spikeStat) || f.causes.has(stuckStat) || f.causes.has(noiseStat) && f.loud || f.causes&lasting != 0 && !f.back; !wrong && e.Errors.N > 0 {
 		return // only the running means still remember
@@ -160,4 +162,14 @@ func (t *Tracker) onset(j int) Mark {
 		return cleared // the same fault has come up again
 	}
 	return start
+}
+
+// disputed reports whether sensor j is a party to an open dispute.
+func (t *Tracker) disputed(j int) bool {
+	for k := range t.sensors {
+		if e := &t.sensors[k].Episode; e.Disputed > 0 && !e.Sure && (k == j || int(e.Rival) == j) {
+			return true
+		}
+	}
+	return false
 }

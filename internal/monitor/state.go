@@ -14,10 +14,10 @@ type state struct {
 }
 
 type streamState struct {
-	Now      Mark
-	Unbroken int64   // rows since the past was last forgotten
-	Unrest   float64 // running mean square of all surprises
-	Frozen   float64 // rows in which no reading changed
+	Now, Before Mark    // this row and the last
+	Unbroken    int64   // rows since the past was last forgotten
+	Unrest      float64 // running mean square of all surprises
+	Frozen      float64 // rows in which no reading changed
 	// Upheaval counts down the rows for which the relations stay in doubt after
 	// more went wrong than a few sensors explain.
 	Upheaval int64
@@ -50,6 +50,9 @@ type channelState struct {
 	Near, Far      float64    // a quick and a slow mean, suspect ones included
 	Readings, Gaps [2]float64 // the last two, and the same less their estimates
 
+	Swell  float64 // the recent factor on the law's errors
+	Fringe float64 // the error to allow the law, as its inputs have been where the history has few rows
+	Leap   leap
 	Calm   [stuckStat]Mark // when each statistic last looked healthy
 	Return float64         // evidence that a lasting fault is over
 	Grace  float64         // widens the lasting limits while the plant settles after one
@@ -82,7 +85,7 @@ func newState(m *Model, adapting bool) state {
 		s.channels[c] = channelState{
 			Age: neverRead, Cross: n.Blend * n.Contrast, Contrast: n.Contrast,
 			Width: normal90, Energy: 1, Din: 1, Mean: centre, Near: centre, Far: centre,
-			Low: n.Low, High: n.High, Centre: centre, Tolerance: 1, Slack: 1,
+			Low: n.Low, High: n.High, Centre: centre, Swell: 1, Tolerance: 1, Slack: 1,
 		}
 	}
 	for j := range s.sensors {

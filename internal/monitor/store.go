@@ -117,7 +117,8 @@ func (m *Model) takeNorms(values []float64) bool {
 		for _, number := range n.numbers() {
 			*number, values = values[0], values[1:]
 		}
-		if min(n.Surprise, n.Scatter, slices.Min(n.Limit[:]), slices.Min(n.Reach[:]), 1-n.Gain, 1-n.Memory) <= 0 || n.Low > n.High {
+		if min(n.Surprise, n.Scatter, slices.Min(n.Limit[:]), slices.Min(n.Reach[:]), 1-n.Gain, 1-n.Memory) <= 0 || n.Low > n.High ||
+			n.Swell.Driver < 0 || n.Swell.Driver >= float64(len(m.norms)) {
 			return false
 		}
 	}

@@ -110,5 +110,5 @@ func (c *cell) jitter() float64 {
 	second := func(before *[2]float64, x float64) float64 { return square(x - 2*before[0] + before[1]) }
 	state := c.state
 	power := least(second(&state.Gaps, c.reading-c.value), second(&state.Readings, c.reading))
-	return gain * power / (square(c.norm.Surprise)*state.Tolerance + c.guess + 0.3*c.doubt)
+	return gain * power / (square(c.norm.Surprise*c.swell)*state.Tolerance + c.guess + 0.3*c.doubt)
 }

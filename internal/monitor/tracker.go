@@ -82,7 +82,7 @@ const longestBridge = 16
 // the stream lacks before it, or is [series.Break]; time only labels events.
 func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
 	t.result.Ended = t.result.Ended[:0]
-	t.stream.Now = Mark{t.stream.Now.Row + 1, time}
+	t.stream.Before, t.stream.Now = t.stream.Now, Mark{t.stream.Now.Row + 1, time}
 	if t.stream.Now.Row == 0 {
 		t.begin()
 	}
@@ -93,6 +93,7 @@ func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
 	t.watchSudden()
 	t.watchLasting()
 	t.decide()
+	t.followLeaps()
 	t.report(row)
 	t.recordEpisodes(row)
 	if t.rate > 0 {
@@ -183,7 +184,7 @@ func (t *Tracker) Estimate(j int) (value, low, high float64) {
 	cells := t.cellsOf(j)
 	for i := range cells {
 		if c := &cells[i]; c.used {
-			half += square(c.norm.Surprise * c.state.Width)
+			half += square(c.norm.Surprise * c.state.Width * c.swell)
 		} else {
 			half += square(c.halfWidth())
 		}

@@ -47,7 +47,7 @@ func TestAProductInRowsWithoutOrder(t *testing.T) {
 
 func TestAHeadingThatWraps(t *testing.T) {
 	vane := func(a, b, c float64, noise func() float64) []float64 {
-		return append(plant(a, b, c, noise)[:7], a+noise(), math.Mod(720+25*(a+noise()), 360))
+		return append(plant(a, b, c, noise), math.Mod(720+25*(a+noise()), 360))
 	}
 	m, log := simulate(1, 4000, vane).learn(t), simulate(2, 1000, vane)
 	if rms, _ := log.fillError(m.NewTracker(Settings{}), log.spoil(8, 100, 1000, missing)); rms > 8 {
@@ -91,14 +91,13 @@ func TestWideLogsAndLinks(t *testing.T) {
 		t.Skip("heavy")
 	}
 	h, log := wide(1, 1500, 10).history(nil), wide(2, 600, 10)
-	slight := func(e Event) bool { return math.Abs(e.Size) < 0.4 }
 	linked := h
 	for j := range 80 {
 		linked.Neighbours = append(linked.Neighbours, []int{j&^7 + (j+1)%8, j&^7 + (j+2)%8, j&^7 + (j+6)%8, j&^7 + (j+7)%8})
 	}
 	for name, h := range map[string]History{"wide": h, "linked": linked} {
 		m := mustLearn(t, h, Config{})
-		if events := slices.DeleteFunc(log.spoil(43, 300, 400, offset(3)).events(m), slight); len(events) != 1 || events[0].Sensor != 43 {
+		if events := log.spoil(43, 300, 400, offset(3)).events(m); len(events) != 1 || events[0].Sensor != 43 {
 			t.Errorf("%s: %+v", name, events)
 		}
 		for _, k := range m.Witnesses(43) {

@@ -10,7 +10,7 @@ func (t *Tracker) watchTrends() {
 	highest := 0.0
 	for i := range t.cells {
 		c := &t.cells[i]
-		limit := c.norm.Limit[trendStat] * (1 + c.state.Grace)
+		limit := c.norm.Limit[trendStat] * (c.leeway() + c.state.Grace)
 		if c.stat[trendStat] < calm*limit {
 			c.state.Calm[trendStat] = t.stream.Now
 		}
@@ -78,5 +78,17 @@ func (t *Tracker) clearPlant() {
 		}
 		t.plant.Unrest, t.plant.Strain = min(t.plant.Unrest, 0.99*unrest), min(t.plant.Strain, 0.99*strain)
 		return
+	}
+}
+
+// keepDisputes withdraws the blame that one running mean puts on a sensor while
+// another finds that nothing tells it from its rival.
+func (t *Tracker) keepDisputes() {
+	for j := range t.findings {
+		if f := &t.findings[j]; f.causes != 0 && f.rival >= 0 {
+			if other := &t.findings[f.rival]; other.causes&^lasting == 0 && other.rival < 0 && !t.sensors[f.rival].Episode.Sure {
+				other.causes = 0
+			}
+		}
 	}
 }
