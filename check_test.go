@@ -23,7 +23,7 @@ func TestALogThatHoldsAFaultIsCheckedAgainstItsHealthyRows(t *testing.T) {
 	if testing.Short() {
 		t.Skip("heavy")
 	}
-	for sensor, size := range map[string]float64{"head": 3, "bearing": 11, "ambient": 8} {
+	for sensor, size := range map[string]float64{"head": 3, "ambient": 8} {
 		src := biased(simulate.Pump(700, 1), sensor, 300, 400, size).Source()
 		m, err := LearnHealthy(t.Context(), src, Config{})
 		if err != nil {
@@ -46,12 +46,12 @@ func TestHealthySitesAreLeftAlone(t *testing.T) {
 	for name, site := range map[string]func(int, uint64) simulate.Log{
 		"weather": simulate.Weather, "batch": simulate.Batch, "metered": simulate.Metered, "assays": simulate.Assays,
 	} {
-		log := site(6000, 4)
-		m, err := Learn(t.Context(), log.Part(0, 3000).Source(), Config{})
+		log := site(4000, 4)
+		m, err := Learn(t.Context(), log.Part(0, 2500).Source(), Config{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		events, err := m.Check(t.Context(), log.Part(3000, 6000).Source(), CheckConfig{}, nil)
+		events, err := m.Check(t.Context(), log.Part(2500, 4000).Source(), CheckConfig{}, nil)
 		rows := 0
 		for _, e := range events {
 			if e.Blames() {

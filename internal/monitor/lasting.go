@@ -101,7 +101,7 @@ func (t *Tracker) followMeans() (outside bool) {
 		c.stat[shiftStat], c.stat[levelStat] = math.Abs(state.Fast-state.Base), math.Abs(state.Level)
 		c.stat[trendStat], c.stat[rangeStat] = math.Abs(state.Trend), 0
 		if c.used {
-			strain += (square(c.materialTrend()*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight/state.Swell)) / square(c.leeway())
+			strain += (square(c.materialTrend()*c.norm.TrendWeight) + square(state.Level*c.norm.LevelWeight/state.Swell)) / square(t.leeway(c))
 		}
 
 		if c.used {
@@ -134,9 +134,7 @@ func (t *Tracker) isolate(stat statistic, outside bool) {
 		}
 		gate := 1 / limit
 		ratio := c.stat[stat] * gate
-		if ratio < calm {
-			c.state.Calm[stat] = t.stream.Now
-		}
+		t.dateUnrest(c, stat, ratio < calm)
 		if c.sensor.Detached {
 			t.accuse(c.owner, stat, ratio)
 			continue

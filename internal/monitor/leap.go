@@ -25,7 +25,7 @@ const (
 
 // noteLeap remembers the jump that sensor j has just made, of so many limits.
 func (t *Tracker) noteLeap(j int, ratio float64) {
-	const plain, large = 1.25, 1 // limits, and standard deviations of the sensor
+	const plain, large = 1.75, 1 // limits, and standard deviations of the sensor
 	cells, certain := t.cellsOf(j), ratio > plain*t.threshold && t.stream.Upheaval == 0 && !t.disputed(j)
 	for i := range cells {
 		c := &cells[i]
@@ -49,8 +49,10 @@ func (c *cell) leapHolds(contradicted bool) bool {
 		*l = leap{}
 		return false
 	}
-	// The mean spans a few times the residual's memory.
-	l.Stay += within((1-c.norm.Memory)/3, 1.0/300, 1.0/16) * (least(left, 1.5) - l.Stay)
+	// A residual that stood off before the jump is no evidence of it. The mean
+	// spans enough rows to tell the leap from the residual's own wander.
+	left -= most(c.state.Base/l.Size, 0)
+	l.Stay += within((1-c.norm.Memory)*square(l.Size/c.norm.Scatter)/16, 1.0/300, 1.0/16) * (least(left, 1.5) - l.Stay)
 	switch {
 	case l.Holds:
 		l.Holds = l.Stay > leapGone

@@ -45,13 +45,13 @@ func TestTheStepBackIsNoNewFault(t *testing.T) {
 
 func TestErrorsThatGrowWithTheLoadAreNoFault(t *testing.T) {
 	gusty := func(a, b, c float64, noise func() float64) []float64 {
-		return append(plant(a, b, c, noise), b+c+2*noise()*math.Exp(0.7*a))
+		return append(plant(a, b, c, noise)[:7], b+c+2*noise()*math.Exp(0.7*a))
 	}
 	m, log := simulate(1, 4000, gusty).learn(t), simulate(2, 20000, gusty)
 	if events := log.events(m); len(events) > 2 {
 		t.Errorf("%+v", events)
 	}
-	if events := log[:1000].spoil(8, 300, 500, offset(2)).events(m); len(events) != 1 || events[0].Sensor != 8 {
+	if events := log[:1000].spoil(7, 300, 500, offset(2)).events(m); len(events) != 1 || events[0].Sensor != 7 {
 		t.Errorf("a bias: %+v", events)
 	}
 }

@@ -145,6 +145,15 @@ func (t *Tracker) dismissEchoes(j int) {
 	}
 }
 
+// dateUnrest keeps the first row since a statistic last looked healthy.
+func (t *Tracker) dateUnrest(c *cell, stat statistic, healthy bool) {
+	if since := &c.state.Since[stat]; healthy {
+		since.Row = -1
+	} else if since.Row < 0 {
+		*since = t.stream.Now
+	}
+}
+
 // onset estimates when the fault just found in sensor j began.
 func (t *Tracker) onset(j int) Mark {
 	start, causes := t.stream.Now, t.findings[j].causes
@@ -153,12 +162,12 @@ func (t *Tracker) onset(j int) Mark {
 	}
 	for c := t.model.first[j]; c < t.model.first[j+1]; c++ {
 		for stat := range stuckStat {
-			if calm := t.channels[c].Calm[stat]; causes.has(stat) && calm.Row < start.Row {
-				start = calm
+			if since := t.channels[c].Since[stat]; causes.has(stat) && since.Row >= 0 && since.Row < start.Row {
+				start = since
 			}
 		}
 	}
-	if cleared := t.sensors[j].Cleared; start.Row <= cleared.Row {
+	if cleared := t.sensors[j].Cleared; start.Row <= cleared.Row+1 && cleared.Row >= 0 {
 		return cleared // the same fault has come up again
 	}
 	return start

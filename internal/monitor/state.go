@@ -53,7 +53,7 @@ type channelState struct {
 	Swell  float64 // the recent factor on the law's errors
 	Fringe float64 // the error to allow the law, as its inputs have been where the history has few rows
 	Leap   leap
-	Calm   [stuckStat]Mark // when each statistic last looked healthy
+	Since  [stuckStat]Mark // since when each statistic has not looked healthy; row -1 while it does
 	Return float64         // evidence that a lasting fault is over
 	Grace  float64         // widens the lasting limits while the plant settles after one
 

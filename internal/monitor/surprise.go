@@ -89,9 +89,7 @@ func (t *Tracker) watchNoise() {
 		if c.used || state.Age != 1 || c.sensor.Held.has(noiseStat) {
 			state.Energy = settle(state.Energy + energyRate*(least(power, most(16, 2*limit*limit))-state.Energy))
 		}
-		if state.Energy < 1+limit*limit/10 {
-			state.Calm[noiseStat] = t.stream.Now
-		}
+		t.dateUnrest(c, noiseStat, state.Energy < 1+limit*limit/10)
 		c.finding.loud = c.finding.loud || power > limit*limit
 		c.stat[noiseStat] = math.Sqrt(state.Energy)
 		t.accuse(c.owner, noiseStat, c.stat[noiseStat]/limit)

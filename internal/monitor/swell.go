@@ -131,5 +131,12 @@ func fade(allowance, goal float64) float64 {
 	return allowance + levelRate*(goal-allowance)
 }
 
-// leeway is the factor by which a cell's fringe widens the limit of its level.
-func (c *cell) leeway() float64 { return 1 + c.state.Fringe*c.norm.LevelWeight }
+// leeway is the factor by which a cell's fringe widens the limits of its trend
+// and of the plant's strain. In a narrow plant a rare state is worth reporting,
+// but some part of a wide one is always in one.
+func (t *Tracker) leeway(c *cell) float64 {
+	if len(t.model.panels) == 1 {
+		return 1
+	}
+	return 1 + c.state.Fringe*c.norm.LevelWeight
+}

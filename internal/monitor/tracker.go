@@ -107,7 +107,7 @@ func (t *Tracker) Step(row []float64, time int64, absent int) *Result {
 func (t *Tracker) begin() {
 	for c := range t.channels {
 		for stat := range stuckStat {
-			t.channels[c].Calm[stat] = t.stream.Now
+			t.channels[c].Since[stat] = t.stream.Now
 		}
 	}
 	for j := range t.sensors {

@@ -47,7 +47,7 @@ func TestAProductInRowsWithoutOrder(t *testing.T) {
 
 func TestAHeadingThatWraps(t *testing.T) {
 	vane := func(a, b, c float64, noise func() float64) []float64 {
-		return append(plant(a, b, c, noise), math.Mod(720+25*(a+noise()), 360))
+		return append(plant(a, b, c, noise)[:7], a+noise(), math.Mod(720+25*(a+noise()), 360))
 	}
 	m, log := simulate(1, 4000, vane).learn(t), simulate(2, 1000, vane)
 	if rms, _ := log.fillError(m.NewTracker(Settings{}), log.spoil(8, 100, 1000, missing)); rms > 8 {

@@ -10,10 +10,8 @@ func (t *Tracker) watchTrends() {
 	highest := 0.0
 	for i := range t.cells {
 		c := &t.cells[i]
-		limit := c.norm.Limit[trendStat] * (c.leeway() + c.state.Grace)
-		if c.stat[trendStat] < calm*limit {
-			c.state.Calm[trendStat] = t.stream.Now
-		}
+		limit := c.norm.Limit[trendStat] * (t.leeway(c) + c.state.Grace)
+		t.dateUnrest(c, trendStat, c.stat[trendStat] < calm*limit)
 		if c.stat[trendStat] > highest*limit && c.used {
 			worst, highest = c, c.stat[trendStat]/limit
 		}
