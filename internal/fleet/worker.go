@@ -73,7 +73,7 @@ func (s *Service) work(ctx context.Context, partition int) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = subscription.Unsubscribe() }() // it fails only on a closed connection
+	defer func() { _ = subscription.Unsubscribe() }()         // it fails only on a closed connection
 	ticker := time.NewTicker(saveEvery/2 + rand.N(saveEvery)) // so that partitions do not all save at once
 	defer ticker.Stop()
 	for err == nil {
