@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/internal/live"
 	"github.com/noether/noether/table"
 )
 
@@ -32,8 +33,11 @@ func (f *trackerFlags) config(step time.Duration) (noether.TrackerConfig, error)
 	if !(f.sensitivity > 0) || math.IsInf(f.sensitivity, 1) {
 		return noether.TrackerConfig{}, wrongCall("--sensitivity is a positive number, not %g", f.sensitivity)
 	}
-	halfLife, err := parseRows("--adapt", f.adapt, step)
-	return noether.TrackerConfig{Sensitivity: f.sensitivity, HalfLife: halfLife}, err
+	halfLife, err := live.ParseHalfLife("--adapt", f.adapt, step)
+	if err != nil {
+		return noether.TrackerConfig{}, wrongCall("%w", err)
+	}
+	return noether.TrackerConfig{Sensitivity: f.sensitivity, HalfLife: halfLife}, nil
 }
 
 type checkOptions struct {

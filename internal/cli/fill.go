@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"strconv"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/noether/noether"
+	"github.com/noether/noether/internal/live"
 )
 
 type fillOptions struct {
@@ -49,8 +47,8 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer s.log.Close()
-	if o.config.MaxGap, err = parseRows("--max-gap", o.maxGap, s.log.Layout().Step); err != nil {
-		return err
+	if o.config.MaxGap, err = live.ParseRows("--max-gap", o.maxGap, s.log.Layout().Step); err != nil {
+		return wrongCall("%w", err)
 	}
 	if o.config.Tracker, err = o.tracker.config(s.log.Layout().Step); err != nil {
 		return err
@@ -83,21 +81,4 @@ func (o *fillOptions) run(cmd *cobra.Command, args []string) error {
 		return printJSON(o.out.summaryWriter(cmd), summary)
 	}
 	return printFillSummary(cmd.ErrOrStderr(), summary, s.log)
-}
-
-// parseRows turns a flag's number of rows, or a time, into rows.
-func parseRows(flag, text string, step time.Duration) (int, error) {
-	if rows, err := strconv.Atoi(text); text == "" || err == nil && rows > 0 {
-		return rows, nil
-	}
-	length, ok := parseLogDuration(text)
-	switch {
-	case !ok:
-		return 0, wrongCall("%s is a number of rows or a time such as 30min, not %q", flag, text)
-	case step == 0:
-		return 0, wrongCall("%s %s needs a log with times; give a number of rows", flag, text)
-	case length < step:
-		return 0, wrongCall("%s %s is shorter than the %s between rows", flag, text, spelledDuration(step))
-	}
-	return int(length / step), nil
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/noether/noether/internal/live"
 	"github.com/noether/noether/table"
 )
 
@@ -89,21 +89,11 @@ func (f *logFlags) parse() (table.Options, error) {
 		}
 	}
 	if f.every != "" {
-		if o.Every, ok = parseLogDuration(f.every); !ok {
+		if o.Every, ok = live.ParseSpan(f.every); !ok {
 			return o, wrongCall("--every is a step such as 500ms, 10s, 1min, 2h or 1d, not %q", f.every)
 		}
 	}
 	return o, nil
-}
-
-// parseLogDuration reads a positive duration as Go writes it, or in min or d.
-func parseLogDuration(text string) (time.Duration, bool) {
-	scale := int64(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, scale = days+"h", 24
-	}
-	step, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s", " ", "").Replace(text))
-	return time.Duration(int64(step) * scale), err == nil && step > 0 && int64(step) <= math.MaxInt64/scale
 }
 
 // logPrintable keeps a file's control characters from reaching the terminal.

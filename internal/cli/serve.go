@@ -72,8 +72,8 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	if c.Dir == "" && (c.NATS == "" || c.MQTTListen != "") {
 		return wrongCall("--data must name a folder for the service's files")
 	}
-	if o.model == "" && (o.adapt != "" || cmd.Flags().Changed("sensitivity")) {
-		return wrongCall("--adapt and --sensitivity belong to the model that -m names")
+	if o.model == "" && (o.adapt != "" || len(o.missing) > 0 || cmd.Flags().Changed("sensitivity")) {
+		return wrongCall("--missing, --adapt and --sensitivity belong to the model that -m names")
 	}
 	if c.Log, err = o.logger(cmd); err != nil {
 		return err
@@ -88,6 +88,7 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) (err error) {
 		return wrongCall("%w", err)
 	}
 	if o.model != "" {
+		c.Missing = o.missing
 		if c.Model, c.Tracking, err = o.load(); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ type streamFlags struct {
 	model, adapt string
 	sensitivity  float64
 	maxDevices   int
+	missing      []float64
 }
 
 func (f *streamFlags) register(cmd *cobra.Command, modelUsage string) {
@@ -28,6 +30,8 @@ func (f *streamFlags) register(cmd *cobra.Command, modelUsage string) {
 	flags.StringVar(&f.adapt, "adapt", "", "follow relations that change, with this `half-life`: rows, or a time such as 7d")
 	flags.Float64Var(&f.sensitivity, "sensitivity", 1, "a `factor` above 1 gives fewer misses and more false alarms")
 	flags.IntVar(&f.maxDevices, "max-devices", live.DefaultMaxDevices, "refuse new devices beyond this `number`")
+	flags.Float64SliceVar(&f.missing, "missing", nil, "`numbers` that mean a gap, such as -999")
+	flags.Lookup("missing").DefValue = "" // or the help would show an empty list
 }
 
 // load returns the model and how to track with it.
@@ -40,8 +44,8 @@ func (f *streamFlags) load() (*noether.Model, noether.TrackerConfig, error) {
 	if err != nil {
 		return nil, cfg, err
 	}
-	if cfg.HalfLife, err = live.ParseHalfLife(f.adapt, model.Step()); err != nil {
-		return nil, cfg, wrongCall("--adapt: %w", err)
+	if cfg.HalfLife, err = live.ParseHalfLife("--adapt", f.adapt, model.Step()); err != nil {
+		return nil, cfg, wrongCall("%w", err)
 	}
 	if _, err := model.NewTracker(cfg); err != nil {
 		return nil, cfg, fmt.Errorf("%s: %w", f.model, err)
@@ -80,8 +84,6 @@ blamed sensor for its new normal, as after a recalibration.`,
 	flags.StringVar(&o.keys.Time, "time", "", "the `field` that holds the time, or none")
 	flags.StringVar(&o.keys.Device, "by", "", "the `field` that names the device, or none")
 	flags.StringVar((*string)(&o.keys.Dates), "dates", "", "the `order` in dates such as 03/04/2021: dmy or mdy")
-	flags.Float64SliceVar(&o.keys.Missing, "missing", nil, "`numbers` that mean a gap, such as -999")
-	flags.Lookup("missing").DefValue = "" // or the help would show an empty list
 	return cmd
 }
 
@@ -95,6 +97,7 @@ func (o *streamOptions) run(cmd *cobra.Command, args []string) error {
 	if order := o.keys.Dates; order != "" && order != live.DayFirst && order != live.MonthFirst {
 		return wrongCall("--dates is dmy or mdy, not %q", order)
 	}
+	o.keys.Missing = o.missing
 	pipe := live.Pipe{Keys: o.keys, MaxDevices: o.maxDevices}
 	var err error
 	if pipe.Format, err = o.answerFormat(); err != nil {
@@ -114,6 +117,12 @@ func (o *streamOptions) run(cmd *cobra.Command, args []string) error {
 	}
 	if rows := pipe.Tracking.HalfLife; rows > 0 {
 		cmd.PrintErrln("note: adapting with a half-life of", spelledRows(rows, pipe.Model.Step()))
+	}
+	pipe.OffPace = func(device string, pace time.Duration) {
+		if device != "" {
+			device = fmt.Sprintf(" of %q", device)
+		}
+		cmd.PrintErrf("note: the rows%s come %s apart, but the model learned from rows %s apart; learn one at this rate\n", device, spelledDuration(pace), spelledDuration(pipe.Model.Step()))
 	}
 	run := func(w io.Writer) error {
 		summary, err := pipe.Run(cmd.Context(), input, w)

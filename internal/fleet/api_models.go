@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,15 +17,16 @@ import (
 const mostModelBytes = 128 << 20
 
 type modelFacts struct {
-	Name        string   `json:"name"`
-	Digest      string   `json:"digest" doc:"SHA-256 of the model's file."`
-	Sensors     []string `json:"sensors"`
-	HalfLife    int      `json:"half_life,omitempty" doc:"In rows, if devices adapt."`
-	Sensitivity float64  `json:"sensitivity,omitempty"`
+	Name        string    `json:"name"`
+	Digest      string    `json:"digest" doc:"SHA-256 of the model's file."`
+	Sensors     []string  `json:"sensors"`
+	HalfLife    int       `json:"half_life,omitempty" doc:"In rows, if devices adapt."`
+	Sensitivity float64   `json:"sensitivity,omitempty"`
+	Missing     []float64 `json:"missing,omitempty" doc:"Readings that mean a gap."`
 }
 
 func factsOf(name string, entry modelEntry, model *noether.Model) modelFacts {
-	return modelFacts{name, entry.Digest, model.Names(), entry.HalfLife, entry.Sensitivity}
+	return modelFacts{name, entry.Digest, model.Names(), entry.HalfLife, entry.Sensitivity, entry.Missing}
 }
 
 func errNoModel(name string) error {
@@ -50,9 +52,10 @@ func (s *Service) getModels(ctx context.Context, _ *struct{}) (*modelsOutput, er
 }
 
 type modelInput struct {
-	Name        string  `path:"name" pattern:"^\\w[\\w.-]*$" maxLength:"64"`
-	Adapt       string  `query:"adapt" doc:"The half-life with which devices follow a change: rows, or a time such as 7d."`
-	Sensitivity float64 `query:"sensitivity" default:"1" exclusiveMinimum:"0" doc:"Above 1 gives fewer misses and more false alarms."`
+	Name        string    `path:"name" pattern:"^\\w[\\w.-]*$" maxLength:"64"`
+	Adapt       string    `query:"adapt" doc:"The half-life with which devices follow a change: rows, or a time such as 7d."`
+	Sensitivity float64   `query:"sensitivity" default:"1" exclusiveMinimum:"0" doc:"Above 1 gives fewer misses and more false alarms."`
+	Missing     []float64 `query:"missing" doc:"Readings that mean a gap, such as -999."`
 	RawBody     []byte
 }
 
@@ -66,11 +69,11 @@ func (s *Service) putModel(ctx context.Context, in *modelInput) (*modelOutput, e
 	if err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
-	halfLife, err := live.ParseHalfLife(in.Adapt, model.Step())
+	halfLife, err := live.ParseHalfLife("adapt", in.Adapt, model.Step())
 	if err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
-	entry, err := s.catalog.upload(ctx, model, noether.TrackerConfig{HalfLife: halfLife, Sensitivity: in.Sensitivity})
+	entry, err := s.catalog.upload(ctx, model, noether.TrackerConfig{HalfLife: halfLife, Sensitivity: in.Sensitivity}, in.Missing)
 	if err == nil {
 		err = s.catalog.change(ctx, func(r *revision) { r.Models[in.Name] = entry })
 	}
@@ -78,6 +81,7 @@ func (s *Service) putModel(ctx context.Context, in *modelInput) (*modelOutput, e
 		return nil, storeProblem(err)
 	}
 	s.log.Info("stored a model", "name", in.Name, "digest", entry.Digest, "half_life_rows", entry.HalfLife)
+	s.sweepModels(ctx, time.Now())
 	return &modelOutput{factsOf(in.Name, entry, model)}, nil
 }
 
@@ -101,5 +105,6 @@ func (s *Service) deleteModel(ctx context.Context, in *modelPath) (*struct{}, er
 		return nil, errNoModel(in.Name)
 	}
 	s.log.Info("removed a model", "name", in.Name)
+	s.sweepModels(ctx, time.Now())
 	return &struct{}{}, nil
 }

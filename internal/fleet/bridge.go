@@ -63,6 +63,9 @@ func (b *bridge) topic(device, kind string) string {
 	return b.cfg.MQTTTopic + "/" + topicEscaper.Replace(device) + "/" + kind
 }
 
+// bridgeID names the service's session at a broker, so it must never change.
+func (s *Service) bridgeID() string { return fmt.Sprintf("noether%016x", hashOf(s.cfg.MQTTTopic)) }
+
 func wait(ctx context.Context, t mqtt.Token) error {
 	select {
 	case <-t.Done():
@@ -87,7 +90,7 @@ func (b *bridge) run(ctx context.Context) error {
 	arrivals := make(chan mqtt.Message, 1024)
 	password, _ := b.broker.User.Password()
 	options := mqtt.NewClientOptions().
-		SetClientID(fmt.Sprintf("noether%016x", hashOf(b.cfg.MQTTTopic))).SetCleanSession(false).SetProtocolVersion(4).
+		SetClientID(b.bridgeID()).SetCleanSession(false).SetProtocolVersion(4).
 		SetUsername(b.broker.User.Username()).SetPassword(password).SetTLSConfig(b.tls).
 		SetAutoReconnect(false).SetAutoAckDisabled(true).SetConnectTimeout(callTimeout).
 		SetConnectionLostHandler(func(_ mqtt.Client, err error) { fail(fmt.Errorf("lost the broker: %w", err)) }).
@@ -151,9 +154,10 @@ func (b *bridge) takeRows(ctx context.Context, client mqtt.Client, arrivals chan
 		for size := 0; size < messageBytes && len(arrivals) > 0; size += len(batch[len(batch)-1].Payload()) {
 			batch = append(batch, <-arrivals)
 		}
-		var items []item
+		var items, firsts []item
 		for _, msg := range batch {
 			own, err := b.itemsOf(msg)
+			firsts = append(firsts, own[:min(1, len(own))]...)
 			if items = append(items, own...); err != nil {
 				b.metrics.lines.WithLabelValues(string(live.Malformed)).Inc()
 				notice := live.AppendNotice(nil, &live.Row{}, live.Answer{Status: live.Malformed, Message: err.Error()})
@@ -170,9 +174,11 @@ func (b *bridge) takeRows(ctx context.Context, client mqtt.Client, arrivals chan
 			}
 			r, err = b.intake.submit(ctx, items, 0)
 		}
-		for _, n := range r.Notices {
-			notice := live.AppendNotice(nil, &live.Row{Device: n.Device}, live.Answer{Status: n.Status, Message: n.Message, Line: n.Line})
-			client.Publish(b.topic(n.Device, "notices"), 1, false, notice[:len(notice)-1])
+		for _, it := range firsts { // the receipt lists too few for a whole batch
+			if r.Refused > 0 && !b.registry.has(it.device) {
+				notice := live.AppendNotice(nil, &live.Row{Device: it.device}, b.noRoom())
+				client.Publish(b.topic(it.device, "notices"), 1, false, notice[:len(notice)-1])
+			}
 		}
 		for _, msg := range batch {
 			msg.Ack()

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -25,16 +27,21 @@ const (
 
 // A modelEntry is a model's file, by its digest, and how to track with it.
 type modelEntry struct {
-	Digest      string  `json:"digest"`
-	HalfLife    int     `json:"half_life,omitempty"`
-	Sensitivity float64 `json:"sensitivity,omitempty"`
+	Digest      string    `json:"digest"`
+	HalfLife    int       `json:"half_life,omitempty"`
+	Sensitivity float64   `json:"sensitivity,omitempty"`
+	Missing     []float64 `json:"missing,omitempty"`
+}
+
+func (e modelEntry) equal(other modelEntry) bool {
+	return e.Digest == other.Digest && e.tracking() == other.tracking() && slices.Equal(e.Missing, other.Missing)
 }
 
 func (e modelEntry) tracking() noether.TrackerConfig {
 	return noether.TrackerConfig{HalfLife: e.HalfLife, Sensitivity: e.Sensitivity}
 }
 
-// A revision gives the models their names. Every revision is kept, and rows
+// A revision gives the models their names. Rows
 // carry the number of the one under which they came, so that a replay uses the
 // models that the first run did.
 type revision struct {
@@ -49,6 +56,14 @@ func (r *revision) resolve(name string) (string, modelEntry) {
 		return name, entry
 	}
 	return defaultModel, r.Models[defaultModel]
+}
+
+func (r *revision) digests() map[string]bool {
+	used := map[string]bool{}
+	for _, entry := range r.Models {
+		used[entry.Digest] = true
+	}
+	return used
 }
 
 type loadedModel struct {
@@ -99,10 +114,7 @@ func (c *catalog) advance(r *revision) *revision {
 	if r.number > c.latest.Load().number {
 		c.latest.Store(r)
 		clear(c.revisions)
-		used := map[string]bool{}
-		for _, entry := range r.Models {
-			used[entry.Digest] = true
-		}
+		used := r.digests()
 		maps.DeleteFunc(c.models, func(digest string, _ *loadedModel) bool { return !used[digest] })
 	}
 	return c.latest.Load()
@@ -150,7 +162,8 @@ func (c *catalog) load(ctx context.Context, digest string) (*loadedModel, error)
 type unfitError struct{ error }
 
 // upload stores a model's file, once it is clear that it can be served.
-func (c *catalog) upload(ctx context.Context, model *noether.Model, cfg noether.TrackerConfig) (modelEntry, error) {
+func (c *catalog) upload(ctx context.Context, model *noether.Model, cfg noether.TrackerConfig, missing []float64) (modelEntry, error) {
+	missing = slices.DeleteFunc(slices.Clone(missing), func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }) // gaps anyway, and not JSON
 	var device live.Device
 	if err := device.Use(model, cfg); err != nil {
 		return modelEntry{}, unfitError{err}
@@ -168,8 +181,10 @@ func (c *catalog) upload(ctx context.Context, model *noether.Model, cfg noether.
 		return modelEntry{}, err
 	}
 	sum := sha256.Sum256(file.Bytes())
-	entry := modelEntry{hex.EncodeToString(sum[:]), cfg.HalfLife, cfg.Sensitivity}
-	if _, err = c.store.models.GetInfo(ctx, entry.Digest); errors.Is(err, jetstream.ErrObjectNotFound) {
+	entry := modelEntry{hex.EncodeToString(sum[:]), cfg.HalfLife, cfg.Sensitivity, missing}
+	// A file that is out of use is written again, so that a sweep sees it as new.
+	latest, err := c.refresh(ctx)
+	if err == nil && !latest.digests()[entry.Digest] {
 		_, err = c.store.models.PutBytes(ctx, entry.Digest, file.Bytes())
 	}
 	return entry, err
@@ -183,7 +198,7 @@ func (c *catalog) change(ctx context.Context, edit func(*revision)) error {
 			return err
 		}
 		next := &revision{Models: maps.Clone(old.Models), Started: old.Started}
-		if edit(next); next.Started == old.Started && maps.Equal(next.Models, old.Models) {
+		if edit(next); next.Started.equal(old.Started) && maps.EqualFunc(next.Models, old.Models, modelEntry.equal) {
 			return nil
 		}
 		if len(next.Models) > mostModels {
@@ -205,7 +220,7 @@ func (c *catalog) change(ctx context.Context, edit func(*revision)) error {
 }
 
 // open makes sure that there is a default model, as [Config.Model] describes.
-func (c *catalog) open(ctx context.Context, model *noether.Model, cfg noether.TrackerConfig) error {
+func (c *catalog) open(ctx context.Context, model *noether.Model, cfg noether.TrackerConfig, missing []float64) error {
 	if model == nil {
 		latest, err := c.refresh(ctx)
 		if err == nil && latest.number == 0 {
@@ -213,12 +228,12 @@ func (c *catalog) open(ctx context.Context, model *noether.Model, cfg noether.Tr
 		}
 		return err
 	}
-	entry, err := c.upload(ctx, model, cfg)
+	entry, err := c.upload(ctx, model, cfg, missing)
 	if err != nil {
 		return err
 	}
 	return c.change(ctx, func(r *revision) {
-		if r.Started != entry {
+		if !r.Started.equal(entry) {
 			r.Started, r.Models[defaultModel] = entry, entry
 		}
 	})

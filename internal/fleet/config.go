@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/noether/noether"
@@ -41,6 +42,7 @@ type Config struct {
 	// the same one: a restart does not undo a replacement made since.
 	Model    *noether.Model
 	Tracking noether.TrackerConfig
+	Missing  []float64 // readings that mean a gap
 
 	Dir    string // holds the embedded engine's files and the MQTT listener's
 	Listen string // HOST:PORT for HTTP
@@ -104,9 +106,19 @@ func (c *Config) Check() error {
 		return fmt.Errorf("the MQTT topic %q must be letters, digits, - and _, with / between its levels", c.MQTTTopic)
 	}
 	if c.MQTTBroker != "" {
-		broker, err := url.Parse(c.MQTTBroker)
-		if err != nil || broker.Host == "" || !slices.Contains([]string{"mqtt", "mqtts", "tcp", "ssl", "ws", "wss"}, broker.Scheme) {
-			return errors.New("the MQTT broker must be a URL such as mqtt://HOST:1883 or mqtts://USER:PASSWORD@HOST:8883")
+		broker, ok := parseServerURL(c.MQTTBroker)
+		if !ok || !slices.Contains([]string{"mqtt", "mqtts", "tcp", "ssl", "ws", "wss"}, broker.Scheme) {
+			return errors.New("the MQTT broker must be a URL such as mqtt://HOST:1883 or mqtts://USER:PASSWORD@HOST:8883" + escapeAdvice)
+		}
+	}
+	for address := range strings.SplitSeq(c.NATS, ",") {
+		if address = strings.TrimSpace(address); address == "" {
+			continue
+		} else if !strings.Contains(address, "://") {
+			address = "nats://" + address
+		}
+		if _, ok := parseServerURL(address); !ok {
+			return errors.New("each NATS server must be a URL such as nats://USER:PASSWORD@HOST:4222" + escapeAdvice)
 		}
 	}
 	if c.MQTTListen != "" {
@@ -115,6 +127,15 @@ func (c *Config) Check() error {
 		}
 	}
 	return c.checkAddress(&c.Listen)
+}
+
+const escapeAdvice = "; in a password, write % / ? # and commas as %25 %2F %3F %23 and %2C"
+
+// parseServerURL gives no error, which would quote the password. It also refuses
+// a URL in which part of the password would pass for the host, and so be logged.
+func parseServerURL(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.Host != "" && !strings.Contains(u.Path+u.RawQuery+u.Fragment, "@")
 }
 
 // checkAddress refuses to face a network without a token. It trusts no resolver.

@@ -79,7 +79,7 @@ func (w *worker) equip(ctx context.Context, name string, d *device, number uint6
 		return err
 	}
 	modelName, entry := r.resolve(d.assigned)
-	if d.modelName = modelName; d.model != nil && entry == d.entry {
+	if d.modelName = modelName; d.model != nil && entry.equal(d.entry) {
 		return nil
 	}
 	if d.model, err = w.catalog.load(ctx, entry.Digest); err != nil {

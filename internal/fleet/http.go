@@ -82,7 +82,9 @@ func (s *Service) guarded(next http.Handler) http.Handler {
 			return
 		case r.ContentLength != 0:
 			size := min(r.ContentLength, largest)
-			if size < 0 {
+			if size < 0 && r.Method == http.MethodPut { // a model of unknown length
+				size = largest
+			} else if size < 0 {
 				size = s.cfg.Limits.Body
 			}
 			if memory.Acquire(r.Context(), size) != nil {

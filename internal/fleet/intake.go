@@ -232,11 +232,15 @@ func (in *intake) admit(ctx context.Context, group []*delivery) error {
 		d.items = slices.DeleteFunc(d.items, func(it item) bool {
 			over := seen[it.device] && !in.registry.has(it.device)
 			if over {
-				d.refused.refuse(it, live.Notice(live.Refused, "the limit of %d devices is reached", in.cfg.Limits.Devices))
+				d.refused.refuse(it, in.noRoom())
 				in.metrics.lines.WithLabelValues(string(live.Refused)).Inc()
 			}
 			return over
 		})
 	}
 	return nil
+}
+
+func (s *Service) noRoom() live.Answer {
+	return live.Notice(live.Refused, "the limit of %d devices is reached", s.cfg.Limits.Devices)
 }

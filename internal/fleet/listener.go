@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"net"
 	"net/url"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -30,6 +32,7 @@ type doorkeeper struct {
 	secret string // of the service's own clients
 	prefix string // the topics' start, as a NATS subject
 	open   <-chan struct{}
+	shut   atomic.Bool // for lack of disk
 }
 
 // Check lets devices publish rows and subscribe to the service's topics. It keeps
@@ -46,7 +49,7 @@ func (d *doorkeeper) Check(client server.ClientAuthentication) bool {
 	default:
 		return false
 	}
-	if d.token != "" && !sameSecret(password, d.token) {
+	if d.shut.Load() || d.token != "" && !sameSecret(password, d.token) {
 		return false
 	}
 	client.RegisterUser(&server.User{Permissions: &server.Permissions{
@@ -67,7 +70,7 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 	}
 	host, portText, _ := net.SplitHostPort(s.cfg.MQTTListen)
 	port, _ := strconv.Atoi(portText) // Check has read both
-	keeper := &doorkeeper{s.cfg.Token, rand.Text(), strings.ReplaceAll(s.cfg.MQTTTopic, "/", "."), open}
+	keeper := &doorkeeper{token: s.cfg.Token, secret: rand.Text(), prefix: strings.ReplaceAll(s.cfg.MQTTTopic, "/", "."), open: open}
 	options := &server.Options{
 		StoreDir: dir, JetStreamMaxStore: s.cfg.Limits.Backlog, MaxPayload: enginePayload, CustomClientAuthentication: keeper,
 		MQTT: server.MQTTOpts{Host: cmp.Or(host, "0.0.0.0"), Port: cmp.Or(port, server.RANDOM_PORT), TLSConfig: s.cfg.TLS, AuthTimeout: 10, TLSTimeout: 10},
@@ -82,6 +85,11 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 		return nil, err
 	}
 	s.onClose(conn.Close)
+	s.spawn(1, func(ctx context.Context, _ int) {
+		for pause(ctx, watchEvery) {
+			s.spareDisk(keeper, engine)
+		}
+	})
 
 	if ip := net.ParseIP(host); host == "" || ip.IsUnspecified() {
 		host = "127.0.0.1"
@@ -97,6 +105,27 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 		b.broker.Scheme, b.tls = "mqtts", trustOnly(s.cfg.TLS.Certificates[0])
 	}
 	return b, nil
+}
+
+// spareDisk turns clients away once half of the disk's reserve is gone. The
+// listener would otherwise go on taking rows until the disk is full.
+func (s *Service) spareDisk(keeper *doorkeeper, engine *server.Server) {
+	free, err := s.cfg.freeSpace(s.cfg.Dir)
+	full := err == nil && free < diskReserve/2
+	if was := keeper.shut.Swap(full); !full {
+		return
+	} else if !was {
+		s.log.Error("the disk is nearly full; turning MQTT clients away", "free", free)
+	}
+	clients, err := engine.Connz(&server.ConnzOptions{Limit: math.MaxInt32})
+	if err != nil {
+		return
+	}
+	for _, client := range clients.Conns {
+		if client.MQTTClient != "" && client.MQTTClient != s.bridgeID() {
+			_ = engine.DisconnectClientByID(client.Cid) // it has gone already
+		}
+	}
 }
 
 // listenerName tells this listener from those of other workers, across restarts.

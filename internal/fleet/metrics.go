@@ -13,6 +13,7 @@ type metrics struct {
 	registry            *prometheus.Registry
 	lines               *prometheus.CounterVec
 	alarms, restarts    prometheus.Counter
+	offPace             prometheus.Counter
 	requests            *prometheus.HistogramVec
 	mqtt                *prometheus.CounterVec
 	stored              *prometheus.GaugeVec
@@ -33,6 +34,7 @@ func newMetrics() *metrics {
 		registry: registry,
 		lines:    factory.NewCounterVec(counter("rows_total", "Lines that this worker has answered, by status."), []string{"status"}),
 		alarms:   factory.NewCounter(counter("alarms_total", "Results with an alarm.")),
+		offPace:  factory.NewCounter(counter("off_pace_total", "Runs of a device's rows at another rate than its model learned from.")),
 		restarts: factory.NewCounter(counter("restarts_total", "Times that a partition or an MQTT bridge was started again.")),
 		requests: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Namespace: "noether", Name: "http_request_seconds", Help: "Time to answer HTTP requests.",

@@ -163,7 +163,7 @@ func TestKilledBehindMosquitto(t *testing.T) {
 // a restart they must come before newer ones.
 func TestOwnListenerKeepsRowsInOrderAcrossARestart(t *testing.T) {
 	slow(t)
-	cfg := Config{Dir: t.TempDir(), Model: testModel(), MQTTListen: anyPort, freeSpace: func(string) (int64, error) { return 0, nil }}
+	cfg := Config{Dir: t.TempDir(), Model: testModel(), MQTTListen: anyPort, freeSpace: func(string) (int64, error) { return diskReserve - 1, nil }}
 	rows := testRows(0, 20)
 	send := func(s *Service, rows []string) {
 		device := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("mqtt://" + s.mqttAddress))
@@ -180,4 +180,21 @@ func TestOwnListenerKeepsRowsInOrderAcrossARestart(t *testing.T) {
 	s, c := serve(t, cfg)
 	send(s, rows[10:])
 	c.expect("a", expected("a", rows))
+}
+
+func TestEveryRefusedMessageGetsANotice(t *testing.T) {
+	slow(t)
+	s, _ := serve(t, Config{MQTTListen: anyPort, Limits: Limits{Devices: 1}})
+	messages, rows := subscribe(t, s.mqttAddress), testRows(0, 2*mostNotices)
+	device := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("mqtt://" + s.mqttAddress))
+	must(0, wait(t.Context(), device.Connect()))
+	defer device.Disconnect(0)
+	for d := range 10 {
+		device.Publish(fmt.Sprint("noether/", d, "/rows"), 0, false, strings.Join(rows, ""))
+	}
+	for d := range 10 {
+		if got := messages(fmt.Sprint("noether/", d, "/notices"), 1); !strings.Contains(got, "refused") {
+			t.Error(got)
+		}
+	}
 }

@@ -160,3 +160,41 @@ func TestResultsExpireAndRowsStayKnown(t *testing.T) {
 		t.Errorf("%v results for 3 rows", taken)
 	}
 }
+
+func TestABadURLDoesNotShowItsPassword(t *testing.T) {
+	for _, password := range []string{"hush%zz", "hush/x", "12/hush", "12#hush", "hush?x", "hush x"} {
+		for _, cfg := range []Config{{NATS: "nats://127.0.0.1:1, nats://u:" + password + "@127.0.0.1:1"}, {Dir: "d", MQTTBroker: "mqtt://u:" + password + "@127.0.0.1:1"}} {
+			if err := cfg.Check(); err == nil || strings.Contains(err.Error(), "hush") {
+				t.Errorf("%s: %v", password, err)
+			}
+		}
+	}
+	if cfg := (Config{NATS: "127.0.0.1:1, tls://u:a%2Fb@127.0.0.1:2,"}); cfg.Check() != nil {
+		t.Error(cfg.Check())
+	}
+}
+
+func TestAFullDiskTurnsMQTTClientsAway(t *testing.T) {
+	slow(t)
+	var used atomic.Int64
+	s, c := serve(t, Config{MQTTListen: anyPort, freeSpace: func(string) (int64, error) { return diskReserve - used.Load(), nil }})
+	connect := func() (mqtt.Client, error) {
+		device := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("mqtt://" + s.mqttAddress).SetAutoReconnect(false))
+		t.Cleanup(func() { device.Disconnect(0) })
+		return device, wait(t.Context(), device.Connect())
+	}
+	device, rows := must(connect()), testRows(0, 1)
+	used.Store(diskReserve)
+	eventually(t, "the device to be dropped", func() bool { return !device.IsConnectionOpen() })
+	_, err := connect()
+	if err == nil {
+		t.Error("a device was let in")
+	}
+	used.Store(0)
+	eventually(t, "the listener to open", func() bool {
+		device, err = connect()
+		return err == nil
+	})
+	must(0, wait(t.Context(), device.Publish("noether/a/rows", 1, false, rows[0])))
+	c.expect("a", expected("a", rows))
+}

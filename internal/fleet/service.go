@@ -169,7 +169,7 @@ func (s *Service) open(ctx context.Context, conn *nats.Conn) (err error) {
 	for deadline := time.Now().Add(openPatience); ; {
 		if s.store, err = openStore(ctx, conn, &s.cfg); err == nil {
 			s.catalog = newCatalog(s.store)
-			err = s.catalog.open(ctx, s.cfg.Model, s.cfg.Tracking)
+			err = s.catalog.open(ctx, s.cfg.Model, s.cfg.Tracking, s.cfg.Missing)
 		}
 		_, misfit := errors.AsType[layoutError](err)
 		_, unfit := errors.AsType[unfitError](err)

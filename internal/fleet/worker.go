@@ -37,7 +37,8 @@ type worker struct {
 	replayed        position // the end of what an earlier worker has answered
 	unsaved         int64    // bytes of rows
 	devices         map[string]*device
-	parsers         map[*loadedModel]*live.JSONParser
+	parsers         map[parserKey]*live.JSONParser
+	warnedOfPace    bool // since the last save
 	outbox          *outbox
 	flying          *outbox // being committed; nil if none is
 	launched        position
@@ -45,11 +46,18 @@ type worker struct {
 	row             live.Row
 }
 
+// A parserKey holds what a parser depends on: a file, and the settings of its name.
+type parserKey struct {
+	model    *loadedModel
+	name     string
+	revision uint64
+}
+
 // work serves a partition until ctx ends or another worker takes it.
 func (s *Service) work(ctx context.Context, partition int) error {
 	name := strconv.Itoa(partition)
 	w := &worker{
-		Service: s, partition: name, devices: map[string]*device{}, parsers: map[*loadedModel]*live.JSONParser{},
+		Service: s, partition: name, devices: map[string]*device{}, parsers: map[parserKey]*live.JSONParser{},
 		outbox: newOutbox(), landed: make(chan error, 1),
 		answered: ledger{store: s.store, stream: s.store.out, subject: answeredPrefix + name},
 		saved:    ledger{store: s.store, stream: s.store.state, subject: savedPrefix + name},
@@ -177,17 +185,27 @@ func (w *worker) apply(ctx context.Context, it item, revision uint64, now int64,
 	if err := w.equip(ctx, it.device, d, revision); err != nil {
 		return err
 	}
-	parser := w.parsers[d.model]
+	key := parserKey{d.model, d.modelName, d.revision}
+	parser := w.parsers[key]
 	if parser == nil {
-		parser = live.NewJSONParser(d.model.schema, live.Keys{Device: live.None})
-		w.parsers[d.model] = parser
+		parser = live.NewJSONParser(d.model.schema, live.Keys{Device: live.None, Missing: d.entry.Missing})
+		w.parsers[key] = parser
 	}
 	row := &w.row
 	parser.Parse(it.text, row)
 	if row.Address(it.device); row.Err == nil && !row.Timed && row.Accept == "" {
 		row.Err = errUntimed
 	}
-	answer := d.Take(row, now)
+	answer := live.Answer{Status: live.Early, Message: "the device's first row is over a year in the future; set its clock, or the service's"}
+	if !d.StartsAhead(row, now) {
+		answer = d.Take(row, now)
+	}
+	if answer.Pace != 0 && !silent {
+		if w.metrics.offPace.Inc(); !w.warnedOfPace {
+			w.log.Warn("rows come at another rate than the model learned from", "device", it.device, "apart", answer.Pace.String(), "model", d.modelName, "learned", d.model.Step().String())
+			w.warnedOfPace = true
+		}
+	}
 	if answer.Line, answer.Received = it.line, now; !silent {
 		w.outbox.add(d, row, answer, r)
 	}
@@ -225,6 +243,7 @@ func (w *worker) save(ctx context.Context) error {
 		}
 	}
 	clear(w.parsers)
+	w.warnedOfPace = false
 	if w.unsaved = 0; w.at.Message == w.saved.mark.Message {
 		return nil
 	}

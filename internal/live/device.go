@@ -1,12 +1,8 @@
 package live
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/noether/noether"
@@ -36,6 +32,9 @@ type Answer struct {
 	// Received, if set, is the Unix time in nanoseconds that a notice gives as
 	// the line's arrival.
 	Received int64
+	// Pace, if set, is the time between the device's rows. It comes once for a run
+	// of rows at another rate than the model learned from.
+	Pace time.Duration
 }
 
 // Notice returns an answer without a result.
@@ -48,13 +47,14 @@ type Device struct {
 	tracker *noether.Tracker
 	step    time.Duration
 	seen    history
+	offPace int // rows in a run; it changes no answer, and is not stored
 }
 
 // Use starts the device afresh on a model. It still knows which rows it has seen.
 func (d *Device) Use(model *noether.Model, cfg noether.TrackerConfig) error {
 	tracker, err := model.NewTracker(cfg)
 	if err == nil {
-		d.tracker, d.step = tracker, model.Step()
+		d.tracker, d.step, d.offPace = tracker, model.Step(), 0
 	}
 	return err
 }
@@ -83,10 +83,39 @@ func (d *Device) Take(row *Row, now int64) Answer {
 	if err != nil {
 		return Answer{Status: Malformed, Message: err.Error()}
 	}
+	answer := Answer{Status: Taken, Result: result}
 	if row.Timed {
+		answer.Pace = d.pace(row.Time)
 		d.seen.add(row.Time)
 	}
-	return Answer{Status: Taken, Result: result}
+	return answer
+}
+
+// pace returns the wait before a row if enough in a run were far from the model's step.
+func (d *Device) pace(at int64) time.Duration {
+	const enough, far = 20, 1.5
+	latest, started := d.seen.latest()
+	ratio := float64(at-latest) / float64(d.step)
+	if !started || d.step == 0 || ratio <= far && ratio >= 1/far {
+		d.offPace = 0
+	} else if d.offPace++; d.offPace == enough {
+		return time.Duration(at - latest)
+	}
+	return 0
+}
+
+// A day allows for local times without a zone. A year ahead is a clock that is not set.
+const (
+	day  = int64(24 * time.Hour)
+	year = 365 * day
+)
+
+// StartsAhead tells whether a row would be the device's first, and is over a year
+// in the future. [Device.Take] takes it, but goes back when a row of the present
+// comes, so whoever keeps results in the order of their times must refuse it.
+func (d *Device) StartsAhead(row *Row, now int64) bool {
+	_, started := d.seen.latest()
+	return !started && row.Err == nil && row.Accept == "" && row.Timed && row.Time > now+year
 }
 
 func (d *Device) inOrder(at, now int64) (refusal Answer, ok bool) {
@@ -96,12 +125,14 @@ func (d *Device) inOrder(at, now int64) (refusal Answer, ok bool) {
 	}
 	spelled := func() string { return time.Unix(0, latest).UTC().Format(time.RFC3339Nano) }
 	if at > latest {
-		// One stamp from a faulty clock would make all later rows late. A day
-		// allows for local times without a zone.
-		const day = int64(24 * time.Hour)
+		// One stamp from a faulty clock would make all later rows late.
 		if at-day > now && float64(at)-float64(latest) > max(float64(day), 100*float64(d.step)) {
 			return Notice(Early, "the row's time is in the future, and far from the device's latest, %s", spelled()), false
 		}
+		return Answer{}, true
+	}
+	if latest > now+year && at <= now+day { // the device's clock has been set
+		d.seen = history{}
 		return Answer{}, true
 	}
 	switch held, known := d.seen.holds(at); {
@@ -133,36 +164,4 @@ func (d *Device) Restore(data []byte) error {
 		return err
 	}
 	return nil
-}
-
-// ParseSpan reads a positive length of time such as 90s, 30min, 12h or 7d.
-func ParseSpan(text string) (time.Duration, bool) {
-	scale := int64(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, scale = days+"h", 24
-	}
-	span, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s", " ", "").Replace(text))
-	return time.Duration(int64(span) * scale), err == nil && span > 0 && int64(span) <= math.MaxInt64/scale
-}
-
-// ShortestHalfLife is the fewest rows in which a tracker may be asked to adapt.
-const ShortestHalfLife = 10
-
-// ParseHalfLife turns a number of rows, or a time, into rows. Empty text is zero.
-func ParseHalfLife(text string, step time.Duration) (int, error) {
-	rows, err := strconv.Atoi(cmp.Or(text, "0"))
-	if err != nil {
-		span, ok := ParseSpan(text)
-		if !ok {
-			return 0, fmt.Errorf("a half-life is a number of rows or a time such as 7d, not %q", text)
-		}
-		if step == 0 {
-			return 0, fmt.Errorf("the model learned from rows without times, so give the half-life in rows, not as %s", text)
-		}
-		rows = int(min(span/step, math.MaxInt32))
-	}
-	if text != "" && rows < ShortestHalfLife {
-		return 0, fmt.Errorf("a half-life of %s is too short: it must span %d rows or more", text, ShortestHalfLife)
-	}
-	return rows, nil
 }

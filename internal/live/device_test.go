@@ -67,11 +67,44 @@ func TestARestoredDeviceGoesOnAlike(t *testing.T) {
 
 func TestParseHalfLife(t *testing.T) {
 	for text, want := range map[string]int{"": 0, "500": 500, "2h": 120, "7d": 10080, "90 min": 90, "0": -1, "-20": -1, "5min": -1, "soon": -1} {
-		if got, err := ParseHalfLife(text, time.Minute); (err != nil) != (want < 0) || err == nil && got != want {
+		if got, err := ParseHalfLife("adapt", text, time.Minute); (err != nil) != (want < 0) || err == nil && got != want {
 			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
 		}
 	}
-	if _, err := ParseHalfLife("2h", 0); err == nil {
+	if _, err := ParseHalfLife("adapt", "2h", 0); err == nil {
 		t.Error("a time needs the model's step")
+	}
+}
+
+func TestADeviceWhoseClockStartsAheadRecovers(t *testing.T) {
+	var d Device
+	if err := d.Use(livetest.Plant{Sensors: 3}.Model(300), noether.TrackerConfig{}); err != nil {
+		t.Fatal(err)
+	}
+	now := livetest.Start.UnixNano()
+	for i, c := range []struct {
+		at   int64
+		want Status
+	}{{now + 70*year, Taken}, {now, Taken}, {now + 70*year, Early}, {now - 1, Late}, {now, Repeated}} {
+		if got := d.Take(&Row{Values: []float64{10, 20, 30}, Time: c.at, Timed: true}, now).Status; got != c.want {
+			t.Errorf("row %d is %s, not %s", i, got, c.want)
+		}
+	}
+}
+
+func TestAnotherRateIsToldOnce(t *testing.T) {
+	model := livetest.Plant{Sensors: 3}.Model(300)
+	for wait, want := range map[time.Duration]time.Duration{time.Second: time.Second, 70 * time.Second: 0, time.Hour: time.Hour} {
+		var d Device
+		if err := d.Use(model, noether.TrackerConfig{}); err != nil {
+			t.Fatal(err)
+		}
+		var told time.Duration
+		for i := range int64(100) {
+			told += d.Take(&Row{Values: []float64{10, 20, 30}, Time: i * int64(wait), Timed: true}, year).Pace
+		}
+		if told != want {
+			t.Errorf("rows %s apart: told %s", wait, told)
+		}
 	}
 }

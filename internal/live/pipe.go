@@ -34,6 +34,9 @@ type Pipe struct {
 	Keys       Keys
 	Format     Format
 	MaxDevices int
+	// OffPace, if set, hears of the first device whose rows come at another rate
+	// than the model learned from.
+	OffPace func(device string, pace time.Duration)
 }
 
 // A Summary counts what a pipe has answered.
@@ -226,6 +229,10 @@ func (p *pipeRun) answer(b *block) []byte {
 		j := &b.jobs[i]
 		p.output = append(p.output, j.output...)
 		p.summary.Lines[j.answer.Status]++
+		if j.answer.Pace != 0 && p.OffPace != nil {
+			p.OffPace(j.Device, j.answer.Pace)
+			p.OffPace = nil
+		}
 		if j.alarm {
 			p.summary.Alarms++
 		}
