@@ -100,11 +100,14 @@ func (o *serveOptions) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	<-cmd.Context().Done()
+	select {
+	case <-cmd.Context().Done():
+	case err = <-service.Failed():
+	}
 	c.Log.Info("stopping")
 	service.Close()
 	c.Log.Info("stopped")
-	return nil
+	return err
 }
 
 func (o *serveOptions) logger(cmd *cobra.Command) (*slog.Logger, error) {

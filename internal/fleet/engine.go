@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -44,6 +45,19 @@ func stopEngine(engine *server.Server) {
 	engine.WaitForShutdown()
 }
 
+// checkEngine fails the service if an embedded server has given up on its disk.
+// After one failed write it takes no more, even once there is room again.
+func (s *Service) checkEngine(engine *server.Server) {
+	trouble := engine.Healthz(&server.HealthzOptions{}).Error
+	if engine.JetStreamEnabled() && !strings.Contains(trouble, "write error") {
+		return
+	}
+	select {
+	case s.failed <- fmt.Errorf("cannot write to %s; acknowledged rows are kept, so make room or mend the disk, and start again", s.cfg.Dir):
+	default:
+	}
+}
+
 // connect reaches the user's NATS servers, or else starts the embedded one.
 func (s *Service) connect() (*nats.Conn, error) {
 	options := []nats.Option{
@@ -63,6 +77,7 @@ func (s *Service) connect() (*nats.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
+		s.engine = engine
 		s.onClose(func() { stopEngine(engine) })
 		options = append(options, nats.InProcessServer(engine), nats.PingInterval(time.Minute))
 	} else if s.cfg.NATSCreds != "" {

@@ -85,9 +85,17 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 		return nil, err
 	}
 	s.onClose(conn.Close)
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return nil, err
+	}
 	s.spawn(1, func(ctx context.Context, _ int) {
 		for pause(ctx, watchEvery) {
+			s.checkEngine(engine)
 			s.spareDisk(keeper, engine)
+			if err := s.shedAnswers(ctx, js, keeper.prefix); err != nil && ctx.Err() == nil {
+				s.log.Warn("cannot look after the MQTT listener's queue", "error", err)
+			}
 		}
 	})
 
@@ -98,7 +106,7 @@ func (s *Service) startListener(open chan struct{}) (*bridge, error) {
 	b := &bridge{
 		Service: s, key: "listener " + name,
 		broker:        &url.URL{Scheme: "mqtt", Host: s.mqttAddress, User: url.UserPassword("noether", keeper.secret)},
-		beforeConnect: func(ctx context.Context) error { return rewindSessions(ctx, conn) },
+		beforeConnect: func(ctx context.Context) error { return rewindSessions(ctx, js) },
 		subscribed:    sync.OnceFunc(func() { close(open) }),
 	}
 	if s.cfg.TLS != nil {
@@ -126,6 +134,36 @@ func (s *Service) spareDisk(keeper *doorkeeper, engine *server.Server) {
 			_ = engine.DisconnectClientByID(client.Cid) // it has gone already
 		}
 	}
+}
+
+// shedAnswers drops the older answers that wait for subscribers once the
+// listener's store is half full. One persistent session whose client never comes
+// back would otherwise fill it, and stop all rows. HTTP still has the answers.
+func (s *Service) shedAnswers(ctx context.Context, js jetstream.JetStream, prefix string) error {
+	queue, err := js.Stream(ctx, "$MQTT_msgs")
+	if errors.Is(err, jetstream.ErrStreamNotFound) { // no client has come yet
+		return nil
+	} else if err != nil {
+		return err
+	}
+	state := queue.CachedInfo().State
+	if state.Bytes < uint64(s.cfg.Limits.Backlog/2) {
+		return nil
+	}
+	for _, kind := range []string{"results", "notices"} {
+		subject := "$MQTT.msgs." + prefix + ".*." + kind
+		oldest, err := queue.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(subject))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		s.log.Warn("dropping old answers that an MQTT subscriber has not fetched", "kind", kind)
+		if err := queue.Purge(ctx, jetstream.WithPurgeSubject(subject), jetstream.WithPurgeSequence((oldest.Sequence+state.LastSeq)/2+1)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // listenerName tells this listener from those of other workers, across restarts.
@@ -157,11 +195,7 @@ func trustOnly(own tls.Certificate) *tls.Config {
 // rewindSessions puts absent clients' unacknowledged messages back in line. NATS
 // would send them again only after 30 s, behind newer ones, which would make
 // acknowledged rows late.
-func rewindSessions(ctx context.Context, conn *nats.Conn) error {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return err
-	}
+func rewindSessions(ctx context.Context, js jetstream.JetStream) error {
 	streams := js.StreamNames(ctx)
 	for name := range streams.Name() {
 		stream, err := js.Stream(ctx, name)

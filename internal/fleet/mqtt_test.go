@@ -198,3 +198,18 @@ func TestEveryRefusedMessageGetsANotice(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAbsentSubscriberDoesNotStopTheListener(t *testing.T) {
+	slow(t)
+	s, c := serve(t, Config{MQTTListen: anyPort, Limits: smallBacklog})
+	absent := mqtt.NewClient(mqtt.NewClientOptions().AddBroker("mqtt://" + s.mqttAddress).SetClientID("absent").SetCleanSession(false))
+	must(0, wait(t.Context(), absent.Connect()))
+	must(0, wait(t.Context(), absent.Subscribe("noether/+/results", 1, nil)))
+	absent.Disconnect(100)
+	rows := testRows(0, 25)
+	for _, row := range rows { // more than the listener's store takes
+		row = `{"note":"` + strings.Repeat("x", 100_000) + `",` + row[1:]
+		eventually(t, "room", func() bool { status, _ := c.do("POST", "/v1/devices/a/rows", row); return status/100 == 2 })
+	}
+	eventually(t, "the results to go out", func() bool { return c.metric(`mqtt_messages_total{direction="out"}`) >= float64(len(rows)) })
+}

@@ -198,3 +198,13 @@ func TestAFullDiskTurnsMQTTClientsAway(t *testing.T) {
 	must(0, wait(t.Context(), device.Publish("noether/a/rows", 1, false, rows[0])))
 	c.expect("a", expected("a", rows))
 }
+
+func TestAnEngineThatGivesUpFailsTheService(t *testing.T) {
+	t.Parallel()
+	s, _ := serve(t, Config{})
+	if s.observe(t.Context()); len(s.Failed()) > 0 {
+		t.Fatal(<-s.Failed())
+	}
+	must(0, s.engine.ShutdownJetStream()) // as it does by itself on a full disk
+	eventually(t, "the failure", func() bool { return len(s.Failed()) > 0 })
+}

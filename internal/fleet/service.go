@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -47,6 +48,8 @@ type Service struct {
 
 	address, mqttAddress string
 	healthy, diskFull    atomic.Bool
+	failed               chan error
+	engine               *server.Server // nil with the user's NATS
 	closers              []func()
 }
 
@@ -55,7 +58,7 @@ func Start(ctx context.Context, cfg Config) (*Service, error) {
 	if err := cfg.Check(); err != nil {
 		return nil, err
 	}
-	s := &Service{cfg: cfg, log: cfg.Log, metrics: newMetrics()}
+	s := &Service{cfg: cfg, log: cfg.Log, metrics: newMetrics(), failed: make(chan error, 1)}
 	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -66,6 +69,9 @@ func Start(ctx context.Context, cfg Config) (*Service, error) {
 
 // Address is the HOST:PORT of HTTP.
 func (s *Service) Address() string { return s.address }
+
+// Failed yields an error that only a new start can mend. The caller should Close.
+func (s *Service) Failed() <-chan error { return s.failed }
 
 // Close finishes the requests under way, saves the devices' states, hands the
 // partitions to other workers and stops.
@@ -184,7 +190,8 @@ func (s *Service) open(ctx context.Context, conn *nats.Conn) (err error) {
 
 // observe looks at the disk, the streams and the catalog.
 func (s *Service) observe(ctx context.Context) {
-	if s.cfg.NATS == "" {
+	if s.engine != nil {
+		s.checkEngine(s.engine)
 		free, err := s.cfg.freeSpace(s.cfg.Dir)
 		if full := err == nil && free < diskReserve; s.diskFull.Swap(full) != full && full {
 			s.log.Error("the disk is nearly full; refusing rows", "free", free, "reserve", diskReserve)
