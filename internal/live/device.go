@@ -47,7 +47,8 @@ type Device struct {
 	tracker *noether.Tracker
 	step    time.Duration
 	seen    history
-	offPace int // rows in a run; it changes no answer, and is not stored
+	offPace int  // rows in a run; it changes no answer, and is not stored
+	unset   bool // its first row was far ahead; no device that is stored has one
 }
 
 // Use starts the device afresh on a model. It still knows which rows it has seen.
@@ -85,6 +86,7 @@ func (d *Device) Take(row *Row, now int64) Answer {
 	}
 	answer := Answer{Status: Taken, Result: result}
 	if row.Timed {
+		d.unset = d.unset || d.StartsAhead(row, now)
 		answer.Pace = d.pace(row.Time)
 		d.seen.add(row.Time)
 	}
@@ -131,8 +133,8 @@ func (d *Device) inOrder(at, now int64) (refusal Answer, ok bool) {
 		}
 		return Answer{}, true
 	}
-	if latest > now+year && at <= now+day { // the device's clock has been set
-		d.seen = history{}
+	if d.unset && at <= now+day { // the device's clock has been set
+		d.seen, d.unset = history{}, false
 		return Answer{}, true
 	}
 	switch held, known := d.seen.holds(at); {

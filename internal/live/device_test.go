@@ -108,3 +108,18 @@ func TestAnotherRateIsToldOnce(t *testing.T) {
 		}
 	}
 }
+
+// A simulator may run far ahead step by step, and then send its rows again.
+func TestRowsStayKnownWhenADeviceRunsAhead(t *testing.T) {
+	var d Device
+	if err := d.Use(livetest.Plant{Sensors: 3}.Model(300), noether.TrackerConfig{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []Status{Taken, Repeated} {
+		for i := range int64(400) {
+			if got := d.Take(&Row{Values: []float64{10, 20, 30}, Time: i * day, Timed: true}, 0).Status; got != want {
+				t.Fatalf("row %d is %s, not %s", i, got, want)
+			}
+		}
+	}
+}
