@@ -35,6 +35,9 @@ func (m *Model) Denoise(s Stretch) (clean Traces, noise []float64) {
 // noise's variance times the slope of the noisy readings' log density.
 func (p *panel) denoise(s, whole Stretch) (steps Traces, noise []float64) {
 	const mostDeviations = 3.5 // a larger step would remove more than noise
+	// Units discount their tails and fit a little of the noise, so that they see
+	// about this share of a known variance.
+	const seenShare = 0.88
 	w := whole.window(p.Common, whole.Traces)
 	fields := p.denoisers(w)
 	slopes, curvatures := make([]Traces, len(fields)), make([]Traces, len(fields))
@@ -47,7 +50,7 @@ func (p *panel) denoise(s, whole Stretch) (steps Traces, noise []float64) {
 	steps, noise = NewTraces(p.Common, s.Rows()), make([]float64, p.Common)
 	for c := range noise {
 		for i := range fields {
-			noise[c] += noises[i][c] / float64(len(fields))
+			noise[c] += noises[i][c] / float64(len(fields)) / seenShare
 		}
 		if noise[c] = p.plausibleNoise(s, c, noise[c]); noise[c] == 0 {
 			continue
