@@ -85,6 +85,11 @@ def log_jobs(rows: int) -> list[Job]:
     ]
 
 
+def large_jobs(rows: int) -> list[Job]:
+    simulated.write(simulated.plant(rows, 500), "log.csv")
+    return [Job("fill log.csv -o out.csv")]
+
+
 def device_jobs(count: int) -> list[Job]:
     log = simulated.devices(count)
     for name in ("log.csv", "log.jsonl"):
@@ -151,7 +156,7 @@ ROWS = (500, 20_000, 200_000)
 CASES = {
     "long": Case("rows of 12 sensors (6 in the small log)", ROWS, log_jobs),
     "wide": Case("sensors, 5,000 rows", (3, 50, 500), filling(partial(simulated.plant, 5000))),
-    "large": Case("rows of 500 sensors", (50, 5000, 50_000), filling(lambda rows: simulated.plant(rows, 500))),
+    "large": Case("rows of 500 sensors", (50, 5000, 50_000), large_jobs),
     "sparse": Case("rows, 80% missing", ROWS, filling(lambda rows: simulated.plant(rows, 12, missing=0.8))),
     "outage": Case("rows, one long outage", ROWS, filling(simulated.outage)),
     "unordered": Case("rows in no order", ROWS, filling(lambda rows: simulated.plant(rows, 12, memory=0))),
