@@ -45,6 +45,16 @@ func (m *Model) Classify(ctx context.Context, examples, queries Set) ([]Match, e
 	if examples.Shape.IsImage() {
 		keep = 1
 	}
+	if _, flows := m.form.(*fieldForm); flows {
+		// The comparison is blurred, so turning large images whole would be wasted.
+		for _, set := range []*Set{&examples, &queries} {
+			grid, small, err := gridOf(set.Shape).Shrink(ctx, set.matrix())
+			if err != nil {
+				return nil, err
+			}
+			set.Shape, set.Data = Images(grid.Height, grid.Width, grid.Channels), small.Data
+		}
+	}
 	ranked, err := m.rank(ctx, examples, queries, keep)
 	if err == nil && !examples.Shape.IsImage() {
 		err = m.measure(ctx, ranked, examples, queries)

@@ -1,6 +1,7 @@
 package field
 
 import (
+	"context"
 	"math"
 
 	"github.com/noether/noether/internal/kernel"
@@ -68,6 +69,22 @@ func (r *reducer) reduce(dst, image []float64) {
 	for c := range short.Channels {
 		kernel.Mul(r.to.plane(dst, c), short.plane(planes, c), r.across)
 	}
+}
+
+// Shrink returns images, one to a row, at no more than about the size at which
+// fields are fitted.
+func (g Grid) Shrink(ctx context.Context, images linalg.Matrix) (Grid, linalg.Matrix, error) {
+	r := newReducer(g)
+	if r.factor == 1 {
+		return g, images, nil
+	}
+	small, pixels := linalg.New(images.Rows, r.len()), r.to.pixels()
+	return r.to, small, linalg.Blocks(ctx, images.Rows, 1, func(_, i, _ int) error {
+		planes := linalg.New(g.Channels, pixels)
+		r.reduce(planes.Data, images.Row(i))
+		kernel.Transpose(kernel.Wrap(pixels, g.Channels, small.Row(i)), planes)
+		return nil
+	})
 }
 
 // A level sees images through Gaussian windows of one width. The blur weights
