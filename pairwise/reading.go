@@ -63,11 +63,13 @@ func margins(joint matrix) (rows, columns []float64) {
 	return rows, columns
 }
 
-// lift blurs co-activations and divides them by what independent sensors would
-// give, which is 1 + W/(ā b̄) for the weights W of eq. 6. Where a unit was
-// never active the link has no opinion, and the lift is 1.
-func lift(joint, blurA, blurB matrix) matrix {
-	half, out := kernel.New[float64](joint.Rows, joint.Cols), kernel.New[float64](joint.Rows, joint.Cols)
+// lift sets out to the blurred co-activations over what independent sensors
+// would give, which is 1 + W/(ā b̄) for the weights W of eq. 6. Where a unit
+// was never active the link has no opinion, and the lift is 1.
+func lift(out, joint, blurA, blurB matrix) matrix {
+	arena := kernel.NewArena()
+	defer arena.Release()
+	half := kernel.Lend[float64](arena, joint.Rows, joint.Cols)
 	kernel.MulTA(half, blurA, joint)
 	kernel.Mul(out, half, blurB)
 	a, b := margins(out)
@@ -101,10 +103,14 @@ func read(halves [2]matrix, a, b blurs) reading {
 		}
 		return sum
 	}
+	arena := kernel.NewArena()
+	defer arena.Release()
+	rows, cols := halves[0].Rows, halves[0].Cols
+	spare := func() matrix { return kernel.Lend[float64](arena, rows, cols) }
 	var chosen [2]matrix
 	level, best := 0, math.Inf(-1)
 	for l := range blurWidths {
-		lifts := [2]matrix{lift(halves[0], a[l], b[l]), lift(halves[1], a[l], b[l])}
+		lifts := [2]matrix{lift(spare(), halves[0], a[l], b[l]), lift(spare(), halves[1], a[l], b[l])}
 		score := information(lifts, 0.03)
 		if score > best {
 			level, best, chosen = l, score, lifts
@@ -122,7 +128,7 @@ func read(halves [2]matrix, a, b blurs) reading {
 	}
 	r.information = max(r.information, 0)
 	floats.Add(halves[0].Data, halves[1].Data)
-	r.lift = lift(halves[0], a[level], b[level])
+	r.lift = lift(kernel.New[float64](rows, cols), halves[0], a[level], b[level])
 	return r
 }
 
