@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -138,6 +139,15 @@ def camera(bench: Bench) -> None:
             print(f"{name}, camera noise {level}: gains {ours:.1f} dB; best blur {blur:.1f}")
 
 
+def afresh(job: Callable[[], float]) -> float:
+    """Return the median of three times. Replacing an old output would add the file system's work."""
+    times = []
+    for _ in range(3):
+        Path("timed.npz").unlink(missing_ok=True)
+        times.append(job())
+    return float(np.median(times))
+
+
 def speed(bench: Bench) -> None:
     learn(bench)
 
@@ -150,8 +160,8 @@ def speed(bench: Bench) -> None:
         np.savez("timed.npz", I=mean, V=np.diff(smooth, axis=0), G=gradients, F=flows)
 
     np.save("clip.npy", frames(bench, "box", 401))
-    times = {"scene cues": bench.best("scene", "cues", "clip.npy", "-o", "timed.npz").seconds}
-    times |= {name: common.best_seconds(partial(opencv, peer)) for name, peer in PEERS.items()}
+    times = {"scene cues": afresh(lambda: bench.run("scene", "cues", "clip.npy", "-o", "timed.npz").seconds)}
+    times |= {name: afresh(partial(common.seconds, partial(opencv, peer))) for name, peer in PEERS.items()}
     for name, seconds in times.items():
         print(f"all four cues, file to file, {name}: {400 / seconds:.0f} frames a second")
 
@@ -160,8 +170,8 @@ def speed(bench: Bench) -> None:
         np.savez("timed.npz", F=[peer(a, b) for a, b in zip(clip, clip[1:], strict=False)])
 
     learned = ["infer", "-m", "model.npz", "clip.npy", "--cue", "F", "--from", "frames", "-o", "timed.npz"]
-    times = {"scene infer": bench.best("scene", *learned).seconds}
-    times |= {name: common.best_seconds(partial(flows, peer)) for name, peer in PEERS.items()}
+    times = {"scene infer": afresh(lambda: bench.run("scene", *learned).seconds)}
+    times |= {name: afresh(partial(common.seconds, partial(flows, peer))) for name, peer in PEERS.items()}
     for name, seconds in times.items():
         print(f"flow alone, file to file, {name}: {400 / seconds:.0f} frames a second")
 
