@@ -41,12 +41,12 @@ func TestDenoiseKeepsAStep(t *testing.T) {
 	}
 }
 
-func TestDenoiseLeavesGapsAndUnrelatedSensors(t *testing.T) {
+func TestDenoiseLeavesGapsAndLooselyTiedSensors(t *testing.T) {
 	t.Parallel()
 	random := seeded(2)
 	log := made(600, "a b loner", func(int) []float64 {
 		x := random.NormFloat64()
-		return []float64{x + 0.1*random.NormFloat64(), x + 0.1*random.NormFloat64(), random.NormFloat64()}
+		return []float64{x + 0.1*random.NormFloat64(), x + 0.1*random.NormFloat64(), x + random.NormFloat64()}
 	}).Scatter(0.05, 2)
 	for i, x := range denoise(t, learn(t, log, noether.Config{FillOnly: true}), log).Values {
 		if was := log.Values[i]; math.IsNaN(x) != math.IsNaN(was) || i%3 == 2 && !math.IsNaN(x) && x != was {

@@ -115,7 +115,12 @@ func (p *panel) denoisers(w *regime.Window) []*regime.Field {
 // plausibleNoise bounds a channel's noise by what its readings show.
 func (p *panel) plausibleNoise(s Stretch, channel int, noise float64) float64 {
 	// With less signal than this, there is nothing to pull a reading towards.
-	const leastSignal = 0.25
+	// Without the order of rows, much that is unexplained is more likely the
+	// sensor's own signal than its noise.
+	leastSignal := 0.25
+	if len(p.Chain) == 0 {
+		leastSignal = 0.8
+	}
 	var n, sum, squares float64
 	var bends []float64
 	trace := s.Traces.Row(channel)
