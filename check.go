@@ -42,7 +42,7 @@ func (m *Model) track(ctx context.Context, src series.Source, cfg CheckConfig, v
 		return nil, err
 	}
 	var events, own []Event // of the devices that are done, and of the present one
-	done, first := 0, 0 // rows so far, and the first of the present tracker
+	done, first := 0, 0     // rows so far, and the first of the present tracker
 	inSource := func(some []Event) []Event {
 		for i := range some {
 			e := &some[i]

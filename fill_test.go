@@ -11,7 +11,7 @@ import (
 )
 
 func TestFillBeatsInterpolation(t *testing.T) {
-	t.Parallel()
+	heavy(t)
 	truth := simulate.Pump(1500, 1)
 	for name, c := range map[string]struct {
 		holed simulate.Log

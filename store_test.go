@@ -26,7 +26,7 @@ func saved(t testing.TB, model *noether.Model) []byte {
 }
 
 func TestSavedModelAnswersAsTheLiveOne(t *testing.T) {
-	t.Parallel()
+	heavy(t)
 	holed := simulate.Pump(400, 1).Scatter(0.2, 1).Hide(func(t, j int) bool { return j == 0 && t > 200 })
 	for _, cfg := range []noether.Config{{}, {Method: noether.Pairwise}, {Links: [][2]string{{"speed", "head"}}}} {
 		live := learn(t, holed, cfg)
