@@ -37,6 +37,14 @@ func FuzzTrackerState(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Add(state[:len(state)-crc32.Size])
+	// Absurd numbers make sums that are not numbers, which must blame no cell.
+	for _, absurd := range []float64{1e308, -1e308} {
+		for at := (len(state) - crc32.Size) % 8; at+8 <= len(state)-crc32.Size; at += 8 {
+			spoiled := slices.Clone(state[:len(state)-crc32.Size])
+			binary.LittleEndian.PutUint64(spoiled[at:], math.Float64bits(absurd))
+			f.Add(spoiled)
+		}
+	}
 	f.Fuzz(func(t *testing.T, state []byte) {
 		state = binary.LittleEndian.AppendUint32(slices.Clip(state), crc32.ChecksumIEEE(state))
 		if tracker := start(t); tracker.UnmarshalBinary(state) == nil {
