@@ -50,16 +50,20 @@ func Evaluate(ctx context.Context, src series.Source, cfg Config) (*Evaluation, 
 	if err != nil {
 		return nil, err
 	}
+	return learnAndEvaluate(ctx, kept, src.Layout(), cfg)
+}
+
+func learnAndEvaluate(ctx context.Context, kept *chunk, layout series.Layout, cfg Config) (*Evaluation, error) {
 	cut := kept.len() * 7 / 10
 	if kept.len()-cut < leastTestRows {
 		return nil, fmt.Errorf("%d rows are too few to learn from some and test on others; it takes 50", kept.len())
 	}
 	cfg.FillOnly = true
-	m, err := Learn(ctx, kept.part(0, cut).source(src.Layout()), cfg)
+	m, err := Learn(ctx, kept.part(0, cut).source(layout), cfg)
 	if err != nil {
 		return nil, err
 	}
-	e, err := m.evaluate(ctx, kept.part(cut, kept.len()), src.Layout())
+	e, err := m.evaluate(ctx, kept.part(cut, kept.len()), layout)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +84,7 @@ func (m *Model) Evaluate(ctx context.Context, src series.Source) (*Evaluation, e
 	}
 	fresh := m.unseen(kept)
 	if fresh.len() < min(kept.len(), max(leastTestRows, kept.len()/20)) {
-		return Evaluate(ctx, src, m.settings(src.Layout().Names()))
+		return learnAndEvaluate(ctx, kept, src.Layout(), m.settings(src.Layout().Names()))
 	}
 	return m.evaluate(ctx, fresh, src.Layout())
 }
