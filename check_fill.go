@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/noether/noether/internal/sensor"
 	"github.com/noether/noether/series"
 )
 
@@ -59,7 +60,7 @@ func (m *Model) fillCausally(ctx context.Context, src series.Source, cfg FillCon
 }
 
 func (f *causalFill) add(readings []float64, absent int, r *Result) {
-	const intervalWidth = 2 * 1.645 // in standard deviations
+	const intervalWidth = 2 * sensor.Normal90 // in standard deviations
 	f.rows.Len++
 	f.summary.Rows++
 	for column, j := range f.sensors {

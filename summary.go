@@ -51,10 +51,7 @@ type tally [tallyKinds]struct {
 const tallyKinds = 3
 
 func (t *tally) count(g gap, row int, half float64) {
-	const (
-		near, far     = 1, 50
-		halfPerSpread = 1.645 // of a normal 90% interval
-	)
+	const near, far = 1, 50
 	distance := math.MaxInt
 	if g.before {
 		distance = row - g.from + 1
@@ -70,7 +67,7 @@ func (t *tally) count(g gap, row int, half float64) {
 		kind = &t[1]
 	}
 	if kind.values++; g.to-g.from >= longGap {
-		spread := min(half/halfPerSpread, sensor.Largest)
+		spread := min(half/sensor.Normal90, sensor.Largest)
 		kind.inLongGaps++
 		kind.squares += spread * spread
 	}

@@ -49,7 +49,10 @@ type gap struct {
 	roots   []float64
 }
 
-func (g gap) deep() bool { return g.depth > 2*classDepths[block] }
+// isDeep reports whether a depth lies well beyond that of a block.
+func isDeep(depth float64) bool { return depth > 2*classDepths[block] }
+
+func (g gap) deep() bool { return isDeep(g.depth) }
 
 // A hearing collects the experts' opinions on the gaps of one stretch.
 type hearing struct {
@@ -188,7 +191,7 @@ func (h *hearing) askAtlas() {
 	var deep []int // of the window's gaps
 	gaps := &h.window.Gaps
 	for i, c := range gaps.Channel {
-		if len(h.fields) == 0 || h.depth.At(int(c), int(gaps.Row[i])) > 2*classDepths[block] {
+		if len(h.fields) == 0 || isDeep(h.depth.At(int(c), int(gaps.Row[i]))) {
 			deep = append(deep, i)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/noether/noether/internal/sensor"
 )
 
 // moments are the mean products of the experts' errors.
@@ -196,19 +198,18 @@ func (a *answer) calibrate(trials []*trial) {
 		j := &a.Classes[class]
 		j.Values++
 		j.Error += (value - t.truth) * (value - t.truth)
-		j.LineError += (t.opinions[byLine] - t.truth) * (t.opinions[byLine] - t.truth)
 		spreads[class] = append(spreads[class], spread)
 		ratios[class] = append(ratios[class], math.Abs(value-t.truth)/spread)
 	}
 	for class, ratio := range ratios {
 		j := &a.Classes[class]
-		j.Width = gaussianWidth
+		j.Width = sensor.Normal90
 		if n := float64(j.Values); n > 0 {
 			slices.Sort(ratio)
 			slices.Sort(spreads[class])
 			j.Spread = spreads[class][int(0.8*n)]
-			j.Width = (n*ratio[int(0.9*n)] + gaussianTrials*gaussianWidth) / (n + gaussianTrials)
-			j.Error, j.LineError = math.Sqrt(j.Error/n), math.Sqrt(j.LineError/n)
+			j.Width = (n*ratio[int(0.9*n)] + gaussianTrials*sensor.Normal90) / (n + gaussianTrials)
+			j.Error = math.Sqrt(j.Error / n)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/noether/noether/internal/kernel"
+	"github.com/noether/noether/internal/sensor"
 )
 
 // Gaps are judged in three classes, by their depth.
@@ -28,11 +29,9 @@ type judgment struct {
 	// An estimate within Still of the channel's rest is more likely to be at
 	// rest than not.
 	Still float64 `json:"still,omitempty"`
-	// Root mean square errors of the blend and of straight lines, over so
-	// many hidden Values.
-	Error     float64 `json:"error"`
-	LineError float64 `json:"line_error"`
-	Values    int     `json:"values"`
+	// Error is the root mean square error of the blend, over so many hidden Values.
+	Error  float64 `json:"error"`
+	Values int     `json:"values"`
 }
 
 // classOf returns the class below a depth, and the share of the one above.
@@ -112,7 +111,7 @@ func (a *answer) halfWidth(g *gap, spread float64) float64 {
 	near, far := a.Classes[class].halfWidth(spread), a.Classes[class+1].halfWidth(spread)
 	if class == block {
 		// Where lines rule, the trials of a dead sensor say little.
-		far += g.reach.Line * (gaussianWidth*g.reach.Error - far)
+		far += g.reach.Line * (sensor.Normal90*g.reach.Error - far)
 	}
 	return (1-share)*near + share*far
 }
@@ -121,8 +120,5 @@ func (a *answer) halfWidth(g *gap, spread float64) float64 {
 // from related sensors that are missing together, which no trial has shown.
 func (j *judgment) halfWidth(spread float64) float64 {
 	tried := min(spread, j.Spread)
-	return j.Width*tried + max(j.Width, gaussianWidth)*(spread-tried)
+	return j.Width*tried + max(j.Width, sensor.Normal90)*(spread-tried)
 }
-
-// gaussianWidth is half the 90% interval of a standard Gaussian.
-const gaussianWidth = 1.645

@@ -88,8 +88,8 @@ func (m *Model) clone() *Model {
 
 // A Score is the root mean square error on so many hidden values.
 type Score struct {
-	Values      int
-	Error, Line float64 // of the model, and of straight lines
+	Values int
+	Error  float64
 }
 
 // Findings are what was learned about one channel.
@@ -105,7 +105,7 @@ func (m *Model) Findings(channels int) []Findings {
 	for _, p := range m.Panels {
 		for _, a := range p.Answers {
 			score := func(class int) Score {
-				return Score{a.Classes[class].Values, a.Classes[class].Error, a.Classes[class].LineError}
+				return Score{a.Classes[class].Values, a.Classes[class].Error}
 			}
 			f := Findings{Lone: score(lone), Block: score(block), Dead: score(dead)}
 			for _, d := range a.Delays {

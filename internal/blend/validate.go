@@ -59,13 +59,11 @@ func (l *lesson) validate(ctx context.Context, heldOut []*experts) error {
 		zones := h.doubts()
 		found[i] = make([]trial, 0, len(h.gaps))
 		for _, g := range h.gaps {
-			if share, _ := zones.line(&g, l.Answers[g.answer].Channel); share > 0.5 {
+			a := l.Answers[g.answer]
+			if share, _ := zones.line(&g, a.Channel); share > 0.5 || a.reachesOutside(x.truth, int(g.row)) {
 				continue
 			}
-			if a := l.Answers[g.answer]; a.reachesOutside(x.truth, int(g.row)) {
-				continue
-			}
-			if truth := x.truth.Traces.At(l.Answers[g.answer].Channel, int(g.row)); !math.IsNaN(truth) {
+			if truth := x.truth.Traces.At(a.Channel, int(g.row)); !math.IsNaN(truth) {
 				found[i] = append(found[i], trial{g, truth, f*groupsInFold + int(g.row)*groupsInFold/x.truth.Rows()})
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/noether/noether/internal/parallel"
+	"github.com/noether/noether/internal/sensor"
 	"github.com/noether/noether/series"
 )
 
@@ -125,7 +126,7 @@ func (r *rehearsal) setBlends(ctx context.Context) error {
 
 func (n *norm) setBlend(s blendSums, ordered bool) {
 	if s.n == 0 {
-		n.Wander = normal90
+		n.Wander = sensor.Normal90
 		return
 	}
 	least := square(leastSpread)
@@ -137,7 +138,7 @@ func (n *norm) setBlend(s blendSums, ordered bool) {
 	n.Blend = min(max((s.aa-ab)/s.n/n.Contrast, 0), 1)
 	variance := max(square(1-n.Blend)*s.aa+2*n.Blend*(1-n.Blend)*ab+square(n.Blend)*bb, 0)/s.n + least
 	n.Surprise, n.Gain = math.Sqrt(variance), min(max(1-variance/(s.aa/s.n+least), 0), 1-1e-6)
-	n.Scatter, n.Wander = math.Sqrt(s.dd/s.n+least), normal90*math.Sqrt(s.ss/s.n+least)
+	n.Scatter, n.Wander = math.Sqrt(s.dd/s.n+least), sensor.Normal90*math.Sqrt(s.ss/s.n+least)
 }
 
 // span returns the range of a channel over the rows that looked healthy.

@@ -7,9 +7,6 @@ import (
 	"github.com/noether/noether/internal/kernel"
 )
 
-// normal90 is half of a unit Gaussian's 90% interval.
-const normal90 = 1.645
-
 // estimate fills the cells that are not used, and rates those that are.
 func (t *Tracker) estimate() {
 	m := t.model

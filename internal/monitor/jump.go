@@ -3,6 +3,8 @@ package monitor
 import (
 	"math"
 	"slices"
+
+	"github.com/noether/noether/internal/sensor"
 )
 
 // jumpPatience is the number of rows over which the evidence of a jump fades,
@@ -33,7 +35,7 @@ func (t *Tracker) review() {
 		cells := t.cellsOf(j)
 		for i := range cells {
 			if c := &cells[i]; c.read {
-				reach := intervals * c.halfWidth() * max(1, normal90/c.state.Width)
+				reach := intervals * c.halfWidth() * max(1, sensor.Normal90/c.state.Width)
 				reach = max(reach, c.norm.Limit[levelStat]*min(float64(c.state.Age)/jumpPatience, 1))
 				ratio := math.Abs(c.reading-c.value) / reach
 				if c.leapHolds(ratio > t.threshold) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/noether/noether/internal/kernel"
+	"github.com/noether/noether/internal/sensor"
 )
 
 // lawInputs lists the places in the stacked vector that the law of member i
@@ -141,7 +142,7 @@ func (m *Model) Witnesses(j int) []int {
 	strength := make([]float64, len(m.sensors))
 	for c := m.first[j]; c < m.first[j+1]; c++ {
 		p, i := &m.panels[m.home[c].panel], m.home[c].member
-		if m.norms[c].Wander > 0.9*normal90 {
+		if m.norms[c].Wander > 0.9*sensor.Normal90 {
 			continue
 		}
 		for k, member := range p.members {

@@ -1,6 +1,10 @@
 package monitor
 
-import "math"
+import (
+	"math"
+
+	"github.com/noether/noether/internal/sensor"
+)
 
 // state is all that a stream remembers. The fields of its parts are exported
 // and of fixed size so that encoding/binary can store them.
@@ -84,7 +88,7 @@ func newState(m *Model, adapting bool) state {
 		centre := m.panels[home.panel].centre[home.member]
 		s.channels[c] = channelState{
 			Age: neverRead, Cross: n.Blend * n.Contrast, Contrast: n.Contrast,
-			Width: normal90, Energy: 1, Din: 1, Mean: centre, Near: centre, Far: centre,
+			Width: sensor.Normal90, Energy: 1, Din: 1, Mean: centre, Near: centre, Far: centre,
 			Low: n.Low, High: n.High, Centre: centre, Swell: 1, Tolerance: 1, Slack: 1,
 		}
 	}

@@ -144,6 +144,9 @@ func (s Set) Encode(dst, row []float64) {
 	}
 }
 
+// Normal90 is half the 90% interval of a standard normal distribution.
+const Normal90 = 1.645
+
 // Interval returns the possible ends of value ± half. Those of an angle are
 // not wrapped, so that the lower end stays below the upper.
 func (p *Profile) Interval(value, half float64) (low, high float64) {
